@@ -1,0 +1,1 @@
+"""The Lark and TextMate grammars, installed as `hxdsl.grammar`."""

@@ -1,0 +1,1 @@
+"""A compiler for neuro-symbolic models that can prove why they decided."""

@@ -1,0 +1,1 @@
+"""Saved explanations checked again, sharing no search with the explainer."""

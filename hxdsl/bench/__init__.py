@@ -1,0 +1,1 @@
+"""The comparison of explanation methods, with its CNN baseline."""

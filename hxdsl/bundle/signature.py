@@ -1,0 +1,112 @@
+"""What a model takes: its inputs, and the label variables that the rules see of them."""
+
+from dataclasses import dataclass
+from enum import Enum
+from math import prod
+from typing import Literal, TypeAlias
+
+from hxdsl.values import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """Numbers that no rule tells apart. An unbounded end is infinite and open."""
+
+    low: float
+    high: float
+    low_closed: bool
+    high_closed: bool
+
+    def __contains__(self, x: float) -> bool:
+        above = x > self.low or (self.low_closed and x == self.low)
+        return above and (x < self.high or (self.high_closed and x == self.high))
+
+
+class NoFact(Enum):
+    """Labels that give the rules no fact."""
+
+    ABSENT = "absent"  # past the end of `x[..n]`: fixed context, never a free choice
+    MISSING = "missing"  # a `real` input without a value
+    OTHER = "any other value"  # of a table's column
+
+
+Label: TypeAlias = Value | Interval | NoFact
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """The values that a network reads. They travel flat: row, then column, then channel."""
+
+    kind: Literal["image", "vector"]
+    shape: tuple[int, ...]  # (height, width, channels) or (n,)
+    low: tuple[float, ...] = (0.0,)  # one bound for all values, or one for each
+    high: tuple[float, ...] = (1.0,)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def channels(self) -> int:
+        """Values in one feature."""
+        return self.shape[2] if self.kind == "image" else 1
+
+    @property
+    def features(self) -> int:
+        return self.size // self.channels
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    name: str | None  # None for the only head of a network declared with `labels`
+    labels: tuple[Value, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """A network seen from outside. Its logits are those of its heads, in order."""
+
+    name: str
+    space: Space
+    heads: tuple[Head, ...]
+
+    @property
+    def head_sizes(self) -> tuple[int, ...]:
+        return tuple(len(head.labels) for head in self.heads)
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """Holds exactly one of its labels. The circuit knows variables and labels by position."""
+
+    name: str  # "digit[0]", "scene.red", "person.age"
+    input: int
+    labels: tuple[Label, ...]  # a head's labels keep the order of its logits; ABSENT comes last
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """One picture, vector, plain value or table cell."""
+
+    name: str  # "digit[0]", "cell[1,2]", "age", "person.age"
+    network: str | None
+    variables: tuple[int, ...]  # one for each head; a plain value has one
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """One `input` statement."""
+
+    name: str
+    kind: Literal["network", "choice", "real", "table"]
+    shape: tuple[int, ...]  # () for one input and for a table
+    inputs: tuple[int, ...]  # row-major; a table has one for each column
+    up_to: bool = False  # `x[..n]`
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    readers: dict[str, Reader]
+    groups: tuple[Group, ...]
+    inputs: tuple[Input, ...]
+    variables: tuple[Variable, ...]

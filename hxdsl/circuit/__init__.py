@@ -1,0 +1,1 @@
+"""The Boolean circuit of the rules: evaluation, CNF and decision diagram."""

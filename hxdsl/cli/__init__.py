@@ -1,0 +1,1 @@
+"""The `hxc` command: thin, over the Python API."""

@@ -1,0 +1,85 @@
+"""Mistakes in what the user gave us. Any other exception is a bug of ours."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class HxError(Exception):
+    """The user's input is wrong. The message names the place and the cause."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str  # the path as the user wrote it
+    text: str = field(repr=False)
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        return cls(str(path), read_text(path))
+
+    def line(self, number: int) -> str:
+        lines = self.text.split("\n")
+        return lines[number - 1] if 0 < number <= len(lines) else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    source: Source
+    line: int  # line and column count from 1, as editors do
+    column: int
+    width: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    span: Span
+    message: str
+    hint: str | None = None
+    severity: str = "error"
+
+    def __str__(self) -> str:
+        text = self.span.source.line(self.span.line)
+        column = self.span.column - 1
+        start = max(0, column - 100)  # a generated file may be one endless line
+        shown = text[start : column + 100]
+        indent = "".join(c if c == "\t" else " " for c in text[start:column])
+        carets = "^" * max(1, min(self.span.width, len(shown) - len(indent)))
+        lines = [f"{self.span}: {self.severity}: {self.message}", shown, indent + carets]
+        if self.hint:
+            lines.append(f"hint: {self.hint}")
+        return "\n  ".join(lines)
+
+
+class SourceError(HxError):
+    """Every mistake that one stage found in a spec or a rules file."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(
+            sorted(
+                dict.fromkeys(diagnostics),
+                key=lambda d: (d.span.source.name, d.span.line, d.span.column),
+            )
+        )
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    near = get_close_matches(name, sorted(known), n=1)
+    return f"did you mean `{near[0]}`?" if near else None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise HxError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise HxError(f"{path}: is not UTF-8 text; save it as UTF-8") from None

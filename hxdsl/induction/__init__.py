@@ -1,0 +1,1 @@
+"""Default rules learned from a table."""

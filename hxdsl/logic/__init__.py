@@ -1,0 +1,1 @@
+"""Scallop: types, strata and grounding to a circuit."""

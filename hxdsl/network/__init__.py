@@ -1,0 +1,1 @@
+"""Layers as arrays: the forward pass, and ONNX in and out."""

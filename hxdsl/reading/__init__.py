@@ -1,0 +1,1 @@
+"""Users' files as values: pictures, arrays, tables and instances."""

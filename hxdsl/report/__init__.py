@@ -1,0 +1,1 @@
+"""Explanations for people: terminal, PNG and HTML."""

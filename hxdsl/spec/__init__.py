@@ -1,0 +1,1 @@
+"""A spec's tree checked and lowered: names, shapes and defaults."""

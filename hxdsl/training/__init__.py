@@ -1,0 +1,1 @@
+"""Networks learned from the answers of the rules."""

@@ -1,0 +1,1 @@
+"""Proofs about a network on a box of inputs."""
