@@ -1,5 +1,6 @@
 """What a model takes: its inputs, and the label variables that the rules see of them."""
 
+from ctypes import c_float
 from dataclasses import dataclass
 from enum import Enum
 from math import prod
@@ -16,14 +17,18 @@ class Interval:
     high: float
     low_closed: bool
     high_closed: bool
+    single: bool = False  # the rules see an f32, so a number is rounded to one before it is placed
 
     def __contains__(self, x: float) -> bool:
-        above = x > self.low or (self.low_closed and x == self.low)
-        return above and (x < self.high or (self.high_closed and x == self.high))
+        low, high = self.low, self.high
+        if self.single:
+            low, x, high = (c_float(number).value for number in (low, x, high))
+        above = x > low or (self.low_closed and x == low)
+        return above and (x < high or (self.high_closed and x == high))
 
 
 class NoFact(Enum):
-    """Labels that give the rules no fact."""
+    """Labels that are no value. They give the rules no fact, but for OTHER in a column of text."""
 
     ABSENT = "absent"  # past the end of `x[..n]`: fixed context, never a free choice
     MISSING = "missing"  # a `real` input without a value
