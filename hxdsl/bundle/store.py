@@ -1,0 +1,141 @@
+"""Opening a bundle. It may come from a stranger, so nothing in it is trusted."""
+
+import hashlib
+import math
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from hxdsl.arrays import Floats
+from hxdsl.bundle import manifest
+from hxdsl.bundle.bundle import Bundle
+from hxdsl.bundle.manifest import Manifest, NewerFormatError
+from hxdsl.bundle.plan import Plan
+from hxdsl.bundle.signature import Signature
+from hxdsl.circuit.program import GroundProgram
+from hxdsl.errors import HxError
+from hxdsl.network.layers import Classifier, Network
+
+PLAN = "plan.json"
+SCALLOP = "rules.scl"
+DIMACS = "rules.cnf"
+
+
+def onnx_file(network: str) -> str:
+    return f"{network}.onnx"
+
+
+def weights_file(network: str) -> str:
+    return f"{network}.weights.npz"
+
+
+def mean_file(network: str) -> str:
+    return f"{network}.mean.npy"
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The plan of a bundle whose every file is as it was written."""
+    if not folder.exists():
+        raise HxError(f"{folder}: no such bundle or spec")
+    if not (folder / PLAN).exists():
+        raise HxError(f"{folder}: is not a bundle: it has no {PLAN}")
+    name = PLAN
+    try:
+        found = manifest.decode(_own_file(folder, name).read_bytes())
+        for name, expected in found.files.items():
+            if hash_file(_own_file(folder, name)) != expected:
+                raise ValueError("it is not as it was built")
+    except NewerFormatError as error:
+        raise HxError(f"{folder}: the bundle {error}; upgrade hxdsl") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise _damaged(folder / name, error) from None
+    return found
+
+
+def load_bundle(folder: Path) -> Bundle:
+    found = read_manifest(folder)
+    plan = found.plan
+    try:
+        _check_signature(plan.signature)
+        _require(plan.networks.keys() == plan.signature.readers.keys(), "its networks differ")
+        program = GroundProgram.load(folder)
+        _check_program(plan, program)
+        networks = {name: _load_network(folder, plan, name) for name in plan.networks}
+        means = {name: _load_mean(folder, plan, name) for name in plan.networks}
+    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        raise _damaged(folder, error) from None
+    return Bundle(plan, program, networks, means, found.digest)
+
+
+def _damaged(path: Path, error: Exception) -> HxError:
+    cause = error.strerror if isinstance(error, OSError) else error
+    return HxError(f"{path}: the bundle is damaged: {cause}; build it again")
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
+
+
+def _own_file(folder: Path, name: str) -> Path:
+    path = folder / name
+    _require(path.name == name and not path.is_symlink(), "it lies outside the bundle")
+    _require(path.is_file(), "it is missing")
+    return path
+
+
+def _load_network(folder: Path, plan: Plan, name: str) -> Classifier:
+    stored, reader = plan.networks[name], plan.signature.readers[name]
+    _require(0 < stored.margin < math.inf, f"the margin of `{name}` is not positive")
+    if stored.unbounded is not None:
+        from hxdsl.network.opaque import OpaqueNetwork
+
+        return OpaqueNetwork.load(_own_file(folder, onnx_file(name)), stored.unbounded)
+    network = Network.load(_own_file(folder, weights_file(name)))
+    sizes = (reader.space.size, sum(reader.head_sizes))
+    _require((network.inputs, network.outputs) == sizes, f"`{name}` has another shape")
+    return network
+
+
+def _load_mean(folder: Path, plan: Plan, name: str) -> Floats:
+    mean = np.array(np.load(_own_file(folder, mean_file(name)), mmap_mode="r"), np.float64)
+    fits = mean.shape == (plan.signature.readers[name].space.size,) and np.isfinite(mean).all()
+    _require(bool(fits), f"the mean of `{name}` does not fit")
+    return mean
+
+
+def _check_program(plan: Plan, program: GroundProgram) -> None:
+    sizes = tuple(len(variable.labels) for variable in plan.signature.variables)
+    _require(tuple(program.circuit.sizes) == sizes, "its circuit is over other variables")
+    for relation in (plan.output, *plan.assumptions):
+        _require(relation in program.relations, f"its rules lack `{relation}`")
+
+
+def _check_signature(signature: Signature) -> None:
+    """Kernels do not check their indices, so every position is checked here."""
+    for name, declared in signature.readers.items():
+        space = declared.space
+        rank = 3 if space.kind == "image" else 1
+        shaped = len(space.shape) == rank and min(space.shape) > 0
+        bounded = {len(space.low), len(space.high)} <= {1, space.size}
+        _require(shaped and bounded and bool(declared.heads), f"`{name}` has an impossible input")
+    grouped = [index for group in signature.groups for index in group.inputs]
+    _require(grouped == list(range(len(signature.inputs))), "its inputs are out of order")
+    owners = [(v, i) for i, entry in enumerate(signature.inputs) for v in entry.variables]
+    expected = [(v, variable.input) for v, variable in enumerate(signature.variables)]
+    _require(owners == expected, "its variables are out of order")
+    for entry in signature.inputs:
+        sizes = [len(signature.variables[v].labels) for v in entry.variables]
+        if entry.network is None:
+            fits = len(sizes) == 1 and sizes[0] > 0
+        else:
+            reader = signature.readers.get(entry.network)
+            heads = reader.head_sizes if reader else ()
+            fits = sizes in (list(heads), [size + 1 for size in heads])  # one more if it may be absent
+        _require(fits and bool(sizes), f"the labels of `{entry.name}` do not fit")
