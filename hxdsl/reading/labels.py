@@ -1,0 +1,123 @@
+"""Plain values, typed or as text, and the labels that they stand for."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from hxdsl.bundle.signature import Interval, Label, NoFact, Variable
+from hxdsl.errors import HxError, did_you_mean
+from hxdsl.values import Value
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_TRUTHS = {"true": True, "false": False, "yes": True, "no": False}
+_BLANKS = frozenset({"", "?", "na", "n/a", "null", "none", "missing"})
+
+
+def scalar(value: object, place: str) -> Value | None:
+    """A Python value from one of NumPy's, torch's or JSON's."""
+    if hasattr(value, "tolist") and np.size(listed := value.tolist()) == 1:
+        value = np.ravel(listed).tolist()[0]
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    raise HxError(f"{place}: expected one plain value, not a {type(value).__name__}")
+
+
+def parse_number(text: str) -> int | float | None:
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(text):
+        return None
+    return int(text) if len(text) < 100 and text.lstrip("+-").isdecimal() else float(text)
+
+
+def parse_truth(text: str) -> bool | None:
+    return _TRUTHS.get(text.strip().lower())
+
+
+def is_blank(value: Value | None) -> bool:
+    return value is None or (isinstance(value, str) and value.strip().lower() in _BLANKS)
+
+
+def find_label(labels: Sequence[Label], value: Value) -> int | None:
+    """The position of the label that a value equals, spells or lies in."""
+    for reading in _readings(value):
+        if reading in labels:
+            return labels.index(reading)
+        if not isinstance(reading, str):
+            for position, label in enumerate(labels):
+                if isinstance(label, Interval) and reading in label:
+                    return position
+    return None
+
+
+def _readings(value: Value) -> list[Value]:
+    """What a value may mean, the most literal first."""
+    if isinstance(value, str):
+        readings = [value, value.strip(), parse_number(value), parse_truth(value)]
+        return [reading for reading in readings if reading is not None]
+    if isinstance(value, bool):
+        return [str(value), str(value).lower(), str(value).upper(), value]
+    whole = isinstance(value, float) and value.is_integer()
+    return [value, str(int(value) if whole else value)]
+
+
+def label_of(variable: Variable, value: Value | None) -> int:
+    """The position of a plain input's label. None is absent or missing."""
+    labels = variable.labels
+    if value is None and NoFact.ABSENT in labels and NoFact.MISSING not in labels:
+        return labels.index(NoFact.ABSENT)
+    position = None if value is None else find_label(labels, value)
+    if position is not None:
+        return position
+    if NoFact.OTHER in labels:
+        return labels.index(NoFact.OTHER)
+    if NoFact.MISSING in labels and is_blank(value):
+        return labels.index(NoFact.MISSING)
+    raise HxError(f"{variable.name}: {refusal(labels, value)}")
+
+
+def plain_value(variable: Variable, given: object) -> Value | None:
+    """A checked value in its own type, so that "30" and 30.0 both give the label 30."""
+    value = scalar(given, variable.name)
+    if isinstance(value, float) and not math.isfinite(value):
+        if math.isnan(value) and NoFact.OTHER in variable.labels:
+            return None  # how a data frame marks an empty cell
+        raise HxError(f"{variable.name}: {value} is not a finite number")
+    label = variable.labels[label_of(variable, value)]
+    if not isinstance(label, Interval | NoFact):
+        return label
+    if is_blank(value):
+        return None
+    number = parse_number(value) if isinstance(value, str) else None
+    return value if number is None else number
+
+
+def value_of(label: Label) -> Value | None:
+    """Some value that has the label."""
+    if not isinstance(label, Interval):
+        return None if isinstance(label, NoFact) else label
+    low, high = label.low, label.high
+    tries = ((low + high) / 2, low + 1, high - 1, low, high, 0.0, math.nextafter(low, high))
+    return next((x for x in tries if math.isfinite(x) and x in label), math.nextafter(high, low))
+
+
+def refusal(labels: Sequence[Label], value: Value | None) -> str:
+    """Why a value has none of the labels."""
+    intervals = [label for label in labels if isinstance(label, Interval)]
+    if intervals:
+        if isinstance(value, str) and parse_number(value) is None:
+            return f"{value[:60]!r} is not a number such as 1234.5"
+        low, high = min(i.low for i in intervals), max(i.high for i in intervals)
+        return f"{value} is outside its range, {low:g} to {high:g}"
+    known = [label for label in labels if not isinstance(label, Interval | NoFact)]
+    expected = f"expected one of {spell_labels(known)}"
+    if value is None or value == "":
+        return f"has no value; {expected}"
+    hint = did_you_mean(str(value), (label for label in known if isinstance(label, str)))
+    return f"{expected}, not {spell_labels([value])[:60]}" + (f"; {hint}" if hint else "")
+
+
+def spell_labels(labels: Sequence[Value]) -> str:
+    words = [str(label).lower() if isinstance(label, bool) else repr(label) for label in labels]
+    return ", ".join(words if len(words) <= 12 else [*words[:5], "…", words[-1]])
