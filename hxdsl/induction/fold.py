@@ -1,0 +1,85 @@
+"""The FOLD family: cover the positives rule by rule, and learn each rule's exceptions likewise.
+
+FOLD-R++ (Wang and Gupta, arXiv 2110.07843), FOLD-RM (arXiv 2202.06913) and FOLD-SE
+(arXiv 2208.07912) differ only in their `Recipe`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from hxdsl.arrays import Ints, Ints32
+from hxdsl.induction.literal_search import Criterion, LiteralSearch
+from hxdsl.induction.rules import Rule, Test, without
+from hxdsl.reading.table import Table
+
+Used = tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    criterion: Criterion
+    ratio: float
+    tail: float  # the least positives that a rule covers
+    # Ours, for many classes: pass over a label that yields no rule, where FOLD-RM stops, and
+    # drop all the rows that a rule decides, where FOLD-RM keeps those that it gets wrong.
+    persistent: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Fold:
+    table: Table
+    search: LiteralSearch
+    recipe: Recipe
+
+    def rules(self, positives: Ints, negatives: Ints, used: Used = ()) -> Iterator[Rule]:
+        while len(positives) >= max(1, self.recipe.tail):
+            rule, covered = self._grow(positives, negatives, used)
+            if rule is None:
+                return
+            yield rule
+            positives = without(positives, covered)
+
+    def ordered_rules(self, rows: Ints, classes: Ints32) -> Iterator[tuple[Rule, int]]:
+        """A decision list: each rule is for the commonest class among the rows that are left."""
+        persistent, exhausted = self.recipe.persistent, list[int]()
+        while len(rows):
+            present = classes.take(rows)
+            counts = np.bincount(present, minlength=max(exhausted, default=0) + 1)
+            counts[exhausted] = 0
+            target = int(counts.argmax())
+            if persistent and counts[target] in (0, len(rows)):
+                return
+            wanted = present == target
+            negatives = rows.compress(~wanted)
+            rule, covered = self._grow(rows.compress(wanted), negatives, ())
+            if rule is not None:
+                yield rule, target
+                rows = without(rows, covered)
+                if persistent:
+                    rows = without(rows, rule.covered(self.table, negatives))
+            elif persistent:
+                exhausted.append(target)
+            else:
+                return
+
+    def _grow(self, positives: Ints, negatives: Ints, used: Used) -> tuple[Rule | None, Ints]:
+        """A rule and the positives that it covers. None if it would cover too few."""
+        recipe, least = self.recipe, max(1, self.recipe.tail)
+        tests: list[Test] = []
+        exceptions: tuple[Rule, ...] = ()
+        while choice := self.search.best(positives, negatives, used, recipe.criterion):
+            tests.append(choice.test)
+            used = (*used, choice.place)
+            positives = positives.compress(choice.test.holds(self.table, positives))
+            negatives = negatives.compress(choice.test.holds(self.table, negatives))
+            if len(positives) < least:
+                return None, positives
+            if len(negatives) <= recipe.ratio * len(positives):
+                exceptions = tuple(self.rules(negatives, positives, used))
+                positives = Rule((), exceptions).covered(self.table, positives)
+                break
+        if not tests or len(positives) < least:
+            return None, positives
+        return Rule(tuple(tests), exceptions), positives

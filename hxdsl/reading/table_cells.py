@@ -1,0 +1,49 @@
+"""One cell of a table, read the same way when rules are learned and when they are applied."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection
+from numbers import Real
+
+PLAIN_NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+# Spellings of "no value". Each stays a symbol, but none counts against a column being numeric.
+MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+
+_DECORATION = re.compile(r"^\+|[$€£¥%] ?| (?=[$€£¥%]$)")
+_PLAIN_NUMBER = re.compile(PLAIN_NUMBER)
+
+
+def cell_text(value: object) -> str:
+    """The cell as a symbol. A missing cell is the empty string."""
+    if value is None:
+        return ""
+    if isinstance(value, Real) and not isinstance(value, int):
+        if math.isnan(value):
+            return ""
+        return str(value).removesuffix(".0")
+    return unicodedata.normalize("NFC", str(value).strip()).replace("\r\n", "\n")
+
+
+def cell_number(value: object) -> float | None:
+    """The cell as a finite number, without its currency or per cent sign. None for a symbol."""
+    if isinstance(value, Real) and not isinstance(value, int):
+        number = float(value)
+    else:
+        text = unicodedata.normalize("NFKC", cell_text(value)).replace("\N{MINUS SIGN}", "-")
+        text = _DECORATION.sub("", text)
+        number = float(text) if _PLAIN_NUMBER.fullmatch(text) else math.nan
+    return number + 0.0 if math.isfinite(number) else None
+
+
+def find_symbol(value: object, symbols: Collection[str]) -> str | None:
+    """The symbol that `value` spells, allowing for `1.0` against `1` and `TRUE` against `true`."""
+    text = cell_text(value)
+    if text in symbols:
+        return text
+    if text.lower() in ("true", "false"):
+        alike = [symbol for symbol in symbols if symbol.lower() == text.lower()]
+    else:
+        whole = text.removesuffix(".0")
+        alike = [s for s in (whole, whole + ".0") if whole.isdecimal() and s in symbols]
+    return alike[0] if len(alike) == 1 else None

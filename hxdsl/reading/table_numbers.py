@@ -1,0 +1,78 @@
+"""Decides whether a file's numbers are written 1,234.5 or 1.234,5, and makes them plain."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from hxdsl.errors import HxError
+
+SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+SIGNS = "-+\N{MINUS SIGN}"
+
+
+def _number(digits: str) -> str:
+    """A pattern for `digits` with their sign, exponent and currency or per cent sign."""
+    return rf"\s*[{SIGNS}]?(?:[$€£¥] ?-?)?{digits}(?:[eE][-+]?[0-9]+)?(?: ?[$€£¥%])?\s*"
+
+
+@dataclass(frozen=True, slots=True)
+class Notation:
+    decimal: str
+    thousands: str
+
+    def fits(self, cells: "pd.Series[str]") -> "pd.Series[bool]":
+        whole = f"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{self.thousands}][0-9]{{3}})+)"
+        pattern = _number(f"{whole}(?:[{self.decimal}][0-9]*)?")
+        return cells.str.fullmatch(pattern) & cells.str.contains("[0-9]")
+
+    def plain(self, cells: "pd.Series[str]") -> "pd.Series[str]":
+        digits = cells.str.replace(f"[{self.thousands}]", "", regex=True)
+        return cells.mask(self.fits(cells), digits.str.replace(self.decimal, ".", regex=False))
+
+
+POINT, COMMA = Notation(".", "," + SPACES), Notation(",", "." + SPACES)
+
+
+def with_plain_numbers(
+    frame: pd.DataFrame, path: Path, categorical: Collection[str]
+) -> pd.DataFrame:
+    """A column's own cells decide its notation, and where they cannot, the other columns do."""
+    marked = [name for name in frame if name not in categorical and _has_marks(frame[name])]
+    if not marked:
+        return frame
+    possible = {name: _notations(frame[name]) for name in frame if name not in categorical}
+    certain = {found[0] for found in possible.values() if len(found) == 1}
+    for name, notations in possible.items():
+        if len(notations) == 2 and len(certain) == 1:
+            notations = list(certain)
+        elif len(notations) == 2:
+            _refuse_ambiguous(frame[name], path)
+        if notations:
+            frame[name] = notations[0].plain(frame[name])
+    return frame
+
+
+def _has_marks(cells: "pd.Series[str]") -> bool:
+    if not any(cells.str.contains(mark, regex=False).any() for mark in "," + SPACES):
+        return False
+    return bool(cells.str.contains(f"[0-9][,{SPACES}][0-9]").any())
+
+
+def _notations(cells: "pd.Series[str]") -> list[Notation]:
+    """Those under which every cell that looks like a number is one. None for a column of words."""
+    cells = cells.drop_duplicates()
+    numbers = cells[cells.str.fullmatch(_number(f"[0-9.,][0-9.,{SPACES}]*"))]
+    if 2 * len(numbers) <= cells.str.contains("[0-9]").sum():
+        return []
+    return [notation for notation in (POINT, COMMA) if notation.fits(numbers).all()]
+
+
+def _refuse_ambiguous(cells: "pd.Series[str]", path: Path) -> None:
+    differing = cells[POINT.plain(cells) != COMMA.plain(cells)]
+    if len(differing):
+        raise HxError(
+            f"{path}: `{differing.iloc[0]}` in column `{cells.name}` may have a decimal mark or a "
+            "thousands mark; save the table as xlsx, or with decimal points and no thousands marks"
+        )
