@@ -1,5 +1,7 @@
 """An acyclic Boolean circuit over "variable v has label l"."""
 
+from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -42,3 +44,25 @@ class Circuit:
 
     def leaf(self, variable: int, label: int) -> Wire:
         return 2 * (self.first_leaves[variable] + label)
+
+    def reads(self, gate: int) -> list[Wire]:
+        """The operands of a gate, given by its node's number."""
+        at = gate - self.first_gate
+        wires: list[Wire] = self.operands[self.starts[at] : self.starts[at + 1]].tolist()
+        return wires
+
+    def cone(self, wires: Iterable[Wire]) -> dict[int, list[Wire]]:
+        """The gates that the wires depend on, each with its operands, earliest first."""
+        first_gate = self.first_gate
+        gates: dict[int, list[Wire]] = {}
+        pending = list(wires)
+        while pending:
+            node = pending.pop() >> 1
+            if node >= first_gate and node not in gates:
+                gates[node] = self.reads(node)
+                pending += gates[node]
+        return dict(sorted(gates.items()))
+
+    def variable_of(self, leaf: int) -> int:
+        """The variable of a leaf, given by its node's number."""
+        return bisect_right(self.first_leaves, leaf) - 1

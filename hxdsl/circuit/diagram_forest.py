@@ -1,0 +1,174 @@
+"""From a circuit's wires to decision diagrams, under a budget of work."""
+
+from collections.abc import Sequence
+from itertools import accumulate, chain
+
+import numpy as np
+
+from hxdsl.arrays import Ints, Ints32
+from hxdsl.circuit import diagram_kernels as kernels
+from hxdsl.circuit.circuit import FALSE, TRUE, Circuit, Wire
+from hxdsl.circuit.diagram import Diagram
+from hxdsl.circuit.diagram_kernels import EDGES, LEVEL, STEP_LIMIT, STEPS, USED, Arena
+from hxdsl.circuit.diagram_order import Order, candidate_orders
+
+BUDGET = 40_000_000  # steps, each of which follows one label of one pair of nodes
+TRIAL_SHARE = 40  # each order is tried with this fraction of the budget
+MOST_CELLS = 2**30 - 1  # an edge is twice an offset, in 32 bits
+
+
+def compile_wires(
+    circuit: Circuit, wires: Sequence[Wire], assumed: Sequence[Wire] = (), budget: int = BUDGET
+) -> "Forest | None":
+    """The diagrams of `wires` among the labelings where `assumed` hold, or None past the budget."""
+    gates = circuit.cone([*assumed, *wires])
+    early = circuit.cone(assumed)
+    read = {wire >> 1 for wire in chain(wires, assumed, *gates.values())}
+    leaves = np.array(sorted(read - gates.keys() - {0}), dtype=np.int64)
+    stages = [list(early), [gate for gate in gates if gate not in early]]
+
+    best, steps = None, budget // TRIAL_SHARE
+    for order in candidate_orders(circuit, gates, [*wires, *assumed]):
+        forest = Forest(circuit, order, assumed, stages, budget)
+        if not forest.plant(leaves):
+            return None
+        if forest.grow(steps):
+            steps = forest.steps  # the others must be quicker still
+        if best is None or (forest.gates_left, forest.steps) < (best.gates_left, best.steps):
+            best = forest
+    return best if best and best.grow(budget) else None
+
+
+class Forest:
+    """The diagrams of a circuit's gates, in one arena. Not for several threads at once.
+
+    The assumptions' gates come first. Every later gate is conjoined with the assumptions, which
+    keeps it from describing labelings that nobody asks about.
+    """
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        order: Order,
+        assumed: Sequence[Wire],
+        stages: Sequence[Sequence[int]],
+        budget: int,
+    ) -> None:
+        self.circuit, self.order = circuit, order
+        self._assumed, self._budget = assumed, budget
+        self._early, self._late = (np.array(s, dtype=np.int64) - circuit.first_gate for s in stages)
+        self._arena = _new_arena([circuit.sizes[variable] for variable in order], budget)
+        self._edges = np.zeros(circuit.nodes, dtype=np.int32)  # of each node of the circuit
+        self._care: int | None = None  # the assumptions' edge, once it is made
+        self._numbers = np.zeros(len(self._arena.cells), dtype=np.int32)  # all 0 between calls
+
+    @property
+    def steps(self) -> int:
+        return int(self._arena.counters[STEPS])
+
+    @property
+    def gates_left(self) -> int:
+        return len(self._early) + len(self._late) + (self._care is None)
+
+    def plant(self, leaves: Ints) -> bool:
+        """Make the diagrams of these leaves of the circuit; say whether they fit."""
+        first_leaves = np.array(self.circuit.first_leaves)
+        variables = np.searchsorted(first_leaves, leaves, side="right") - 1
+        levels = np.argsort(self.order)[variables]
+        edges = np.zeros(len(leaves), dtype=np.int32)
+        made = kernels.make_leaves(self._arena, levels, leaves - first_leaves[variables], edges)
+        self._edges[leaves] = edges
+        return made == len(leaves)
+
+    def grow(self, steps: int) -> bool:
+        """Go on until `steps` are spent in all; say whether every gate is done."""
+        self._arena.counters[STEP_LIMIT] = steps
+        self._early = self._compile(self._early, TRUE)
+        if len(self._early):
+            return False
+        if self._care is None:
+            roots = self._conjoin([self._assumed], TRUE)
+            if roots is None:
+                return False
+            self._care = int(roots[0])
+        self._late = self._compile(self._late, self._care)
+        return not len(self._late)
+
+    def diagram(self, conjunctions: Sequence[Sequence[Wire]]) -> Diagram | None:
+        """A root for each conjunction of compiled wires, with the assumptions; None past budget."""
+        assert self._care is not None
+        arena, numbers = self._arena, self._numbers
+        keep = int(arena.counters[USED])
+        arena.counters[STEP_LIMIT] = self.steps + self._budget
+        roots = self._conjoin(conjunctions, self._care)
+        inner = np.zeros(0, dtype=np.int32) if roots is None else np.unique(roots[roots > TRUE])
+        edges = np.empty(arena.counters[USED], dtype=np.int32)
+        edges[: len(inner)] = inner
+        numbers[_slots(inner)] = 1
+        edges = edges[: kernels.harvest(arena, edges, len(inner), numbers, keep)]
+        return None if roots is None else self._lay_out(edges, roots)
+
+    def _compile(self, gates: Ints, care: int) -> Ints:
+        """Make the diagrams of gates; give back those that did not fit."""
+        circuit, edges = self.circuit, self._edges
+        outputs = edges[circuit.first_gate :]
+        done = kernels.conjoin_gates(
+            self._arena, circuit.starts, circuit.operands, gates, edges, care, outputs
+        )
+        return gates[done:]
+
+    def _conjoin(self, conjunctions: Sequence[Sequence[Wire]], care: int) -> Ints32 | None:
+        count = len(conjunctions)
+        starts = np.fromiter(accumulate(map(len, conjunctions), initial=0), dtype=np.int32)
+        operands = np.fromiter(chain.from_iterable(conjunctions), dtype=np.int32)
+        roots = np.zeros(count, dtype=np.int32)
+        done = kernels.conjoin_gates(
+            self._arena, starts, operands, np.arange(count), self._edges, care, roots
+        )
+        return roots if done == count else None
+
+    def _lay_out(self, edges: Ints32, roots: Ints32) -> Diagram:
+        """Give each edge a node of its own, so that no edge is negated, in order of level."""
+        cells, numbers = self._arena.cells, self._numbers
+        edges = edges[np.argsort(cells[(edges >> 1) + LEVEL], kind="stable")]
+        levels = cells[(edges >> 1) + LEVEL]
+        widths = self._arena.widths[levels]
+        starts = np.concatenate([[0, 0, 0], np.cumsum(widths)]).astype(np.int32)
+        places = np.repeat((edges >> 1) + EDGES - starts[2:-1], widths) + np.arange(starts[-1])
+        targets = cells[places] ^ np.repeat(edges & 1, widths)
+        numbers[[FALSE, TRUE]] = FALSE, TRUE
+        numbers[_slots(edges)] = np.arange(2, len(edges) + 2)
+        diagram = Diagram(
+            sizes=self.circuit.sizes,
+            order=self.order,
+            level_starts=np.searchsorted(levels, range(len(self.order) + 1)).astype(np.int32) + 2,
+            variables=np.append([-1, -1], np.array(self.order)[levels]).astype(np.int32),
+            starts=starts,
+            children=numbers[_slots(targets)],
+            roots=numbers[_slots(roots)],
+        )
+        numbers[_slots(edges)] = 0
+        return diagram
+
+
+def _slots(edges: Ints32) -> Ints32:
+    """A cell for each edge: every node has at least two."""
+    return (edges >> 1) + (edges & 1)
+
+
+def _new_arena(widths: Sequence[int], budget: int) -> Arena:
+    """Memory is taken only as it is touched, so a small job pays little for a large budget."""
+    table = 1 << max(4, (budget // 32).bit_length())
+    cells = np.empty(min(budget + EDGES, MOST_CELLS), dtype=np.int32)
+    cells[LEVEL] = -1  # the constants' node
+    counters = np.zeros(4, dtype=np.int64)
+    counters[USED] = EDGES
+    return Arena(
+        cells=cells,
+        buckets=np.zeros(table, dtype=np.int32),
+        memo=np.zeros((table // 8, 4), dtype=np.int32),
+        counters=counters,
+        widths=np.array(widths, dtype=np.int32),
+        calls=np.empty((len(widths), 4), dtype=np.int32),
+        pending=np.empty(sum(widths), dtype=np.int32),
+    )

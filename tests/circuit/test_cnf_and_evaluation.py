@@ -1,0 +1,37 @@
+import random
+
+import numpy as np
+import pytest
+from pysat.solvers import Solver
+
+from hxdsl.circuit.cnf import Cnf, satisfiable
+from hxdsl.circuit.evaluation import truth
+from tests.circuit.sample_circuits import Gates, holds, labelings, random_circuit
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_evaluation_and_clauses_agree_with_plain_evaluation(seed):
+    circuit, wires = random_circuit(random.Random(seed))
+    every = labelings(circuit.sizes)
+    expected = [holds(circuit, labels, wires) for labels in every]
+    assert truth(circuit, np.array(every), wires).tolist() == expected
+    assert satisfiable(circuit, wires[:2]) == any(all(line[:2]) for line in expected)
+    cnf = Cnf(circuit, wires)
+    with Solver(name="m22", bootstrap_with=cnf.clauses) as solver:
+        for labels, line in zip(every, expected, strict=True):
+            fixed = [cnf.leaves(variable)[label] for variable, label in enumerate(labels)]
+            assert solver.solve(fixed) and cnf.labels(solver.get_model()) == list(labels)
+            for wire, value in zip(wires, line, strict=True):
+                assert not solver.solve([*fixed, cnf.literal(wire ^ value)])
+
+
+def test_a_wide_variable_has_one_model_for_each_label():
+    cnf = Cnf(Gates([40, 2]).finish(), [])
+    with Solver(name="m22", bootstrap_with=cnf.clauses) as solver:
+        found = sorted(tuple(cnf.labels(model)) for model in solver.enum_models())
+    assert found == labelings([40, 2])
+
+
+def test_a_label_outside_its_variable_is_refused():
+    with pytest.raises(IndexError):
+        truth(Gates([2, 2]).finish(), np.array([[2, 0]]), [2])
