@@ -1,0 +1,63 @@
+"""The file that `--save` writes: the JSON, with the inputs and the witnesses added."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hxdsl.arrays import Floats
+from hxdsl.errors import HxError
+from hxdsl.explain import to_json
+from hxdsl.explain.to_json import Json
+
+if TYPE_CHECKING:
+    from hxdsl.explain.result import Explanation, InputReason
+
+
+def content(result: Explanation) -> Json:
+    saved = result.to_dict()
+    for entry, reason in zip(saved["inputs"], result.inputs, strict=True):
+        value = result.instance.values[reason.input]
+        if isinstance(value, np.ndarray):
+            entry |= {"value": value.tolist(), **_evidence(result, reason, value)}
+        else:
+            entry["value"] = value
+    return saved | {"bundle": result.digest}
+
+
+def write(result: Explanation, path: Path) -> None:
+    text = json.dumps(content(result))
+    try:
+        path.write_text(text + "\n", encoding="utf-8")
+    except OSError as error:
+        raise HxError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _evidence(result: Explanation, reason: InputReason, value: Floats) -> Json:
+    evidence: Json = {}
+    if reason.witnesses:
+        witnesses = [(feature, reason.witnesses[feature]) for feature in sorted(reason.witnesses)]
+        evidence["witnesses"] = [
+            {
+                "feature": feature,
+                "label": to_json.labels(result.plan.signature, reason.input, witness.labels),
+                "near_tie": witness.near_tie,
+            }
+            for feature, witness in witnesses
+        ]
+        evidence["witness_points"] = _pack([witness.point for _, witness in witnesses], value)
+    if isinstance(reason.changed, np.ndarray):
+        evidence["to_value"] = reason.changed.tolist()
+    return evidence
+
+
+def _pack(points: Sequence[Floats], value: Floats) -> str:
+    """Each point's bits XOR those of the one before: neighbours differ little, so it deflates."""
+    bits = np.array([value, *points], dtype="<f8").view("<u8")
+    return b64encode(zlib.compress((bits[1:] ^ bits[:-1]).tobytes())).decode("ascii")
