@@ -1,6 +1,7 @@
 """Mistakes in what the user gave us. Any other exception is a bug of ours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -83,3 +84,11 @@ def read_text(path: Path) -> str:
         raise HxError(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise HxError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HxError(f"{path}: cannot be written: {error.strerror or error}") from None

@@ -1,9 +1,11 @@
 """The one way to declare a Numba kernel."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -18,3 +20,20 @@ def kernel(**options: Any) -> Callable[[Kernel], Kernel]:
             return cast(Kernel, numba.njit(nogil=True, **options)(function))
 
     return compile_lazily
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Numba sends this event only when its cache misses."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("hxdsl."):
+            self.said = True
+            print("compiling kernels for this machine; later runs reuse them", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any, TypeVar
 
 import msgspec
@@ -19,8 +19,9 @@ Record = TypeVar("Record", Plan, Signature, Variable, "Manifest")
 class Origin:
     """Hashes of what a bundle was built from. They tell when it is stale, and reveal nothing."""
 
-    recipe: str  # all that decides the model: the spec less its layout and policy, and its files
-    text: str  # the spec as written
+    recipe: str = ""  # what decides the model: the spec less layout and policy, and its files
+    text: str = ""  # the spec as written
+    given: bool = False  # its networks came from the user's own loop, so no build can redo them
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,7 @@ class _TaggedLabel:
     high: float | None = None
     low_closed: bool = False
     high_closed: bool = False
+    single: bool = False
 
 
 def encode(plan: Plan, origin: Origin, files: dict[str, str]) -> str:
@@ -90,13 +92,8 @@ def _encode_label(label: Label) -> object:
     match label:
         case NoFact():
             return {"no_fact": label.value}
-        case Interval(low, high, low_closed, high_closed):
-            return {
-                "low": low if math.isfinite(low) else None,
-                "high": high if math.isfinite(high) else None,
-                "low_closed": low_closed,
-                "high_closed": high_closed,
-            }
+        case Interval():
+            return {key: None if abs(v) == math.inf else v for key, v in asdict(label).items()}
     return label
 
 
@@ -110,4 +107,4 @@ def _decode_labels(stored: object) -> tuple[Label, ...]:
 def _untag(label: _TaggedLabel) -> Label:
     low = -math.inf if label.low is None else label.low
     high = math.inf if label.high is None else label.high
-    return label.no_fact or Interval(low, high, label.low_closed, label.high_closed)
+    return label.no_fact or Interval(low, high, label.low_closed, label.high_closed, label.single)

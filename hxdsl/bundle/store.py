@@ -22,6 +22,10 @@ SCALLOP = "rules.scl"
 DIMACS = "rules.cnf"
 
 
+def default_folder(spec: Path) -> Path:
+    return Path("build", spec.stem)
+
+
 def onnx_file(network: str) -> str:
     return f"{network}.onnx"
 
@@ -70,7 +74,7 @@ def load_bundle(folder: Path) -> Bundle:
         means = {name: _load_mean(folder, plan, name) for name in plan.networks}
     except (OSError, ValueError, EOFError, BadZipFile) as error:
         raise _damaged(folder, error) from None
-    return Bundle(plan, program, networks, means, found.digest)
+    return Bundle(plan, program, networks, means, found.digest, found.origin)
 
 
 def _damaged(path: Path, error: Exception) -> HxError:
@@ -137,5 +141,8 @@ def _check_signature(signature: Signature) -> None:
         else:
             reader = signature.readers.get(entry.network)
             heads = reader.head_sizes if reader else ()
-            fits = sizes in (list(heads), [size + 1 for size in heads])  # one more if it may be absent
+            fits = sizes in (
+                list(heads),
+                [size + 1 for size in heads],
+            )  # one more if it may be absent
         _require(fits and bool(sizes), f"the labels of `{entry.name}` do not fit")

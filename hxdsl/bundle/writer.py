@@ -10,10 +10,9 @@ from filelock import FileLock
 
 from hxdsl.bundle import manifest, store
 from hxdsl.bundle.bundle import Bundle
-from hxdsl.bundle.manifest import Origin
 from hxdsl.bundle.swap import flush, swap_folders
 from hxdsl.circuit.cnf import dimacs
-from hxdsl.errors import HxError
+from hxdsl.errors import HxError, writing
 from hxdsl.network.layers import Network
 from hxdsl.network.onnx_export import to_onnx
 
@@ -21,7 +20,7 @@ from hxdsl.network.onnx_export import to_onnx
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Hold `folder` against other builds, having made sure that it is ours to replace."""
-    with _writing(folder):
+    with writing(folder):
         _refuse_foreign(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder.with_name(f".{folder.name}.lock")).acquire()
@@ -29,33 +28,24 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
-def write_bundle(folder: Path, bundle: Bundle, scallop: str, origin: Origin) -> None:
-    """The caller has `claimed` the folder."""
+def write_bundle(folder: Path, bundle: Bundle, scallop: str) -> None:
+    """The caller has `claimed` the folder, and is `writing` to it."""
     draft = folder.with_name(f".{folder.name}.draft")
-    with _writing(folder):
-        shutil.rmtree(draft, ignore_errors=True)  # of a build that was killed
-        draft.mkdir()
-        try:
-            _fill(draft, bundle, scallop, origin)
-            _refuse_foreign(folder)
-            if folder.exists():
-                _copy_users_files(folder, draft)
-                swap_folders(draft, folder)
-            else:
-                draft.rename(folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
+    shutil.rmtree(draft, ignore_errors=True)  # of a build that was killed
+    draft.mkdir()
     try:
-        yield
-    except OSError as error:
-        raise HxError(f"{folder}: cannot be written: {error.strerror or error}") from None
+        _fill(draft, bundle, scallop)
+        _refuse_foreign(folder)
+        if folder.exists():
+            _copy_users_files(folder, draft)
+            swap_folders(draft, folder)
+        else:
+            draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
-def _fill(draft: Path, bundle: Bundle, scallop: str, origin: Origin) -> None:
+def _fill(draft: Path, bundle: Bundle, scallop: str) -> None:
     plan = bundle.plan
     clauses = dimacs(bundle.program, plan.signature, plan.output, plan.assumptions)
     (draft / store.SCALLOP).write_bytes(scallop.encode())
@@ -67,7 +57,7 @@ def _fill(draft: Path, bundle: Bundle, scallop: str, origin: Origin) -> None:
         if isinstance(network, Network):
             network.save(draft / store.weights_file(name))
     files = {path.name: store.hash_file(path) for path in sorted(draft.iterdir())}
-    (draft / store.PLAN).write_bytes(manifest.encode(plan, origin, files).encode())
+    (draft / store.PLAN).write_bytes(manifest.encode(plan, bundle.origin, files).encode())
     flush(draft)
 
 

@@ -1,0 +1,1 @@
+"""Many instances at once: on this process, on worker processes or on a Dask cluster."""

@@ -1,0 +1,117 @@
+"""What is done with each instance, wherever it runs."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from hxdsl.bundle.instance import Instance
+from hxdsl.bundle.plan import FORMAT
+from hxdsl.errors import HxError
+from hxdsl.explain.result import Explanation, Prediction
+from hxdsl.model import Model
+from hxdsl.options import Options
+from hxdsl.reading.instances import Record
+from hxdsl.report.screen import Screen
+
+if TYPE_CHECKING:
+    from hxdsl.report.html import Card
+
+Item: TypeAlias = Record | Instance | int  # a number is a held-out example
+_WITH_WITNESSES = 20  # instances of a page; their witnesses outweigh all the rest of it
+
+
+@dataclass(frozen=True, slots=True)
+class Outputs:
+    screen: Screen | None = None  # the text report is drawn for it
+    card: bool = False  # for an HTML page
+    png: Path | None = None
+    save: Path | None = None
+    vnnlib: Path | None = None
+    numbered: bool = False  # each instance's number goes into the names of its files
+
+    def path(self, path: Path, number: int) -> Path:
+        return path.with_stem(f"{path.stem}-{number}") if self.numbered else path
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    number: int
+    data: dict[str, Any]  # the JSON
+    text: str = ""
+    card: "Card | None" = None
+    interrupted: bool = False
+
+    @property
+    def error(self) -> str | None:
+        return self.data.get("error")
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    folder: Path
+    digest: str
+    options: Options | None  # None only predicts
+    probabilities: int = 0
+    outputs: Outputs = field(default_factory=Outputs)
+
+    def key(self, number: int, item: Item) -> str:
+        """Tells, on resuming, whether a stored result answers this very question."""
+        asked = (self.options.policy, self.options.question) if self.options else None
+        identity = (self.digest, asked, self.probabilities, number, item)
+        return "k" + hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]  # never a number
+
+    def answer(self, model: Model, number: int, item: Item) -> Outcome:
+        if isinstance(item, int):
+            item = model.example(item)
+        instance = item if isinstance(item, Instance) else item.read(model.plan.signature)
+        if self.options is None:
+            return self._present(
+                model, number, model.explainer.predict(instance, self.probabilities)
+            )
+        policy, question = self.options.policy, self.options.question
+        result = model.explainer.explain(instance, policy, question, self.options.workers)
+        return self._present(model, number, result)
+
+    def attempt(self, model: Model, number: int, item: Item) -> Outcome:
+        """A bad instance does not stop the rest."""
+        try:
+            return self.answer(model, number, item)
+        except HxError as error:
+            return Outcome(number, {"format": FORMAT, "error": str(error)})
+
+    def attempt_elsewhere(self, chunk: list[tuple[int, Item]]) -> list[Outcome]:
+        model = _open(self.folder, self.digest)
+        return [self.attempt(model, number, item) for number, item in chunk]
+
+    def _present(self, model: Model, number: int, result: Prediction) -> Outcome:
+        outputs, text, card = self.outputs, "", None
+        if outputs.png:
+            result.to_png(outputs.path(outputs.png, number))
+        if outputs.save and isinstance(result, Explanation):
+            result.save(outputs.path(outputs.save, number))
+        if outputs.vnnlib and isinstance(result, Explanation):
+            from hxdsl.explain.export import write_vnnlib
+
+            write_vnnlib(model.bundle, result, outputs.path(outputs.vnnlib, number))
+        if outputs.screen:
+            from hxdsl.report.terminal import render
+
+            text = render(result, outputs.screen)
+        if outputs.card:
+            from hxdsl.report.html import make_card
+
+            card = make_card(result, number, witnesses=number < _WITH_WITNESSES)
+        interrupted = isinstance(result, Explanation) and result.stopped == "interrupt"
+        return Outcome(number, result.to_dict(), text, card, interrupted)
+
+
+@lru_cache(maxsize=2)
+def _open(folder: Path, digest: str) -> Model:
+    if not folder.is_dir():
+        raise HxError(f"{folder}: a worker cannot see it; workers must share this file system")
+    model = Model(folder)
+    if model.bundle.digest != digest:
+        raise HxError(f"{folder}: was built again while the batch ran")
+    return model

@@ -1,0 +1,130 @@
+"""From a spec to a bundle."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from hxdsl.bundle import freshness
+from hxdsl.bundle.bundle import Bundle
+from hxdsl.bundle.examples import remove_other_examples, write_examples
+from hxdsl.bundle.freshness import Stamp
+from hxdsl.bundle.manifest import Manifest, Origin
+from hxdsl.bundle.plan import NetworkPlan, Plan
+from hxdsl.bundle.report import BuildReport
+from hxdsl.bundle.store import hash_file, load_bundle, read_manifest
+from hxdsl.bundle.writer import claimed, write_bundle
+from hxdsl.errors import HxError, writing
+from hxdsl.network.layers import Classifier
+from hxdsl.network.margin import measure_margin
+from hxdsl.network.onnx_import import import_onnx
+from hxdsl.network.opaque import OpaqueNetwork
+from hxdsl.spec.loader import load_spec
+from hxdsl.spec.lowering import Lowered, lower
+from hxdsl.spec.model import Spec
+from hxdsl.training.pipeline import Fitted, fit
+
+
+def build(path: Path, folder: Path, given: Mapping[str, Path] | None = None) -> BuildReport:
+    """`given` names ONNX files to use in place of training those networks."""
+    spec = load_spec(path)
+    path, folder = path.resolve(), folder.resolve()
+    with claimed(folder):
+        return _compile(spec, path, folder, given or {})
+
+
+def refresh(path: Path, folder: Path) -> BuildReport | None:
+    """Bring a bundle up to date. Trains, and reports, only if the model itself has changed."""
+    spec = load_spec(path)
+    path, folder = path.resolve(), folder.resolve()
+    with claimed(folder):
+        origin, stored, stamp = _origin(spec, path), _manifest(folder), Stamp.read(folder)
+        opened = stamp.opened_paths(path) if stamp else []
+        same_data = stamp is None or stamp.opened_content == freshness.content(opened)
+        if stored and stored.origin.recipe == origin.recipe and same_data:
+            origin = replace(origin, given=stored.origin.given)
+            if stored.origin != origin:
+                _reword(spec, folder, origin)
+            Stamp.of(origin, path, spec.files, opened).write(folder)
+            return None
+        if stored and stored.origin.given:
+            raise HxError(
+                f"{folder}: is stale, and holds networks from your own training loop; bundle them "
+                "again, give the bundle in place of the spec, or replace them with `hxc build`"
+            )
+        return _compile(spec, path, folder, {})
+
+
+def _compile(spec: Spec, path: Path, folder: Path, given: Mapping[str, Path]) -> BuildReport:
+    started = time.perf_counter()
+    origin = replace(_origin(spec, path), given=bool(given))
+    lowered = lower(spec)
+    imported = _import_networks(spec, given)
+    with freshness.noting_opened_files() as opened:
+        fitted = fit(
+            spec, lowered.signature, lowered.program, lowered.scallop, lowered.facts, imported
+        )
+    plan = _plan(spec, lowered, fitted, imported)
+    stamp = Stamp.of(origin, path, spec.files, freshness.users_files(opened, spec.files))
+    with writing(folder):
+        write_examples(folder, origin.recipe, fitted.examples)
+        bundle = Bundle(plan, lowered.program, fitted.networks, fitted.means, origin=origin)
+        write_bundle(folder, bundle, lowered.scallop)
+        stamp.write(folder)
+        remove_other_examples(folder, origin.recipe)
+    return BuildReport(folder, plan, fitted.notes, fitted.seconds, time.perf_counter() - started)
+
+
+def _reword(spec: Spec, folder: Path, origin: Origin) -> None:
+    """Keep the networks; take the new policy, and the lines that the rules now stand on."""
+    bundle, lowered = load_bundle(folder), lower(spec)
+    plan = replace(bundle.plan, policy=spec.policy)
+    bundle = replace(bundle, plan=plan, program=lowered.program, origin=origin)
+    with writing(folder):
+        write_bundle(folder, bundle, lowered.scallop)
+
+
+def _origin(spec: Spec, path: Path) -> Origin:
+    return Origin(freshness.content(spec.files, salt=spec.fingerprint), hash_file(path))
+
+
+def _manifest(folder: Path) -> Manifest | None:
+    try:
+        return read_manifest(folder)
+    except HxError:
+        return None
+
+
+def _import_networks(spec: Spec, given: Mapping[str, Path]) -> dict[str, Classifier]:
+    if unknown := sorted(given.keys() - spec.networks.keys()):
+        raise HxError(f"the spec has no network `{unknown[0]}`, only {', '.join(spec.networks)}")
+    return {
+        name: import_onnx(weights, network.reader, network.mean, network.std, network.threshold)
+        for name, network in spec.networks.items()
+        if (weights := given.get(name, network.weights))
+    }
+
+
+def _plan(spec: Spec, lowered: Lowered, fitted: Fitted, imported: Mapping[str, object]) -> Plan:
+    networks = {
+        name: NetworkPlan(
+            margin=measure_margin(
+                network, lowered.signature.readers[name].space, fitted.samples.get(name)
+            ),
+            trained=name not in imported,
+            accuracy=fitted.label_accuracy.get(name, ()),
+            unbounded=network.operator if isinstance(network, OpaqueNetwork) else None,
+        )
+        for name, network in fitted.networks.items()
+    }
+    return Plan(
+        spec.name,
+        lowered.signature,
+        networks,
+        spec.output,
+        spec.tolerance,
+        spec.assumptions,
+        spec.policy,
+        fitted.accuracy,
+        fitted.warnings,
+    )

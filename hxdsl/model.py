@@ -1,0 +1,141 @@
+"""The Python API."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from hxdsl import options
+from hxdsl.bundle import store
+from hxdsl.bundle.examples import Examples, examples_folder
+from hxdsl.bundle.freshness import Stamp
+from hxdsl.bundle.instance import Instance
+from hxdsl.bundle.plan import Plan
+from hxdsl.errors import HxError, did_you_mean
+from hxdsl.explain.explainer import Explainer
+from hxdsl.explain.result import Explanation, Prediction
+from hxdsl.options import Options
+from hxdsl.reading.instances import from_values
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import torch
+
+    from hxdsl.bundle.report import BuildReport
+
+AnyPath: TypeAlias = str | PathLike[str]
+Given: TypeAlias = "Instance | Mapping[str, object] | pd.Series[Any] | None"
+
+
+class Model:
+    """A bundle, ready to predict and explain."""
+
+    def __init__(self, folder: Path, report: "BuildReport | None" = None) -> None:
+        self.folder = folder.resolve()
+        self.report = report  # of the build, if this process made it
+        self.bundle = store.load_bundle(folder)
+        self.explainer = Explainer(self.bundle)
+
+    def __repr__(self) -> str:
+        return f"<hxdsl.Model {self.plan.name!r} in {str(self.folder)!r}>"
+
+    @property
+    def plan(self) -> Plan:
+        return self.bundle.plan
+
+    @property
+    def accuracy(self) -> float | None:
+        """Of the decision on held-out tasks, if the spec has data."""
+        return self.plan.accuracy
+
+    @cached_property
+    def examples(self) -> Sequence[Instance]:
+        """Held-out instances. A bundle that was moved without them has none."""
+        return Examples(self.folder, self.bundle.origin.recipe)
+
+    def example(self, number: int = 0) -> Instance:
+        if not self.examples:
+            names = " ".join(f"{group.name}=…" for group in self.plan.signature.groups)
+            raise HxError(
+                f"{examples_folder(self.folder)}: there are no held-out examples, as the spec has "
+                f"no data or the bundle was moved without them; name the inputs: {names}"
+            )
+        if not 0 <= number < len(self.examples):
+            raise HxError(f"there is no example {number}: they are 0 to {len(self.examples) - 1}")
+        return self.examples[number]
+
+    def predict(self, instance: Given = None, /, **inputs: Any) -> Prediction:
+        """The decision. Beside the inputs, `probabilities=N` asks for the N likeliest ones."""
+        instance, settings = self._part(instance, inputs, ("probabilities",))
+        return self.explainer.predict(instance, **settings)
+
+    def explain(self, instance: Given = None, /, **inputs: Any) -> Explanation:
+        """The decision, and why. Beside the inputs, it takes the options of `hxc explain`."""
+        instance, settings = self._part(instance, inputs, options.NAMES)
+        chosen = Options.over(self.plan.policy, settings)
+        return self.explainer.explain(instance, chosen.policy, chosen.question, chosen.workers)
+
+    def _part(
+        self, instance: Given, keywords: Mapping[str, Any], known: Sequence[str]
+    ) -> tuple[Instance, dict[str, Any]]:
+        """Part inputs from options. Without a first argument, an input's name wins over theirs."""
+        signature = self.plan.signature
+        names = {entry.name for entry in (*signature.groups, *signature.inputs)}
+        taken = names if instance is None else set()
+        settings = {k: v for k, v in keywords.items() if k in known and k not in taken}
+        inputs = {k: v for k, v in keywords.items() if k not in settings}
+        for name in inputs.keys() - names:
+            if hint := did_you_mean(name, known):
+                raise HxError(f"`{name}` is neither an input nor an option; {hint}")
+        if instance is None:
+            return from_values(signature, inputs, None) if inputs else self.example(), settings
+        if inputs:
+            raise HxError(f"`{min(inputs)}` is not an option, and the inputs are already given")
+        if not isinstance(instance, Instance):
+            instance = from_values(signature, dict(instance), None)
+        return instance, settings
+
+
+def load(bundle: AnyPath) -> Model:
+    """Open a bundle. None of its content is run as code."""
+    return Model(Path(bundle))
+
+
+def build(
+    spec: AnyPath,
+    out: AnyPath | None = None,
+    *,
+    networks: "Mapping[str, torch.nn.Module] | None" = None,
+) -> Model:
+    """Compile a spec to the bundle `out`, by default `build/<name>`. Runs the spec's Python.
+
+    `networks` are taken as they are, in place of training those of the same names.
+    """
+    from hxdsl import compiler
+
+    folder = store.default_folder(Path(spec)) if out is None else Path(out)
+    with TemporaryDirectory() as scratch:
+        given = _export(Path(spec), networks, Path(scratch)) if networks else {}
+        return Model(folder, compiler.build(Path(spec), folder, given))
+
+
+def open_model(target: AnyPath) -> Model:
+    """Open a bundle, or a spec's bundle, built first if it is missing or stale."""
+    path = Path(target)
+    if path.is_dir() or (path.suffix != ".hx" and not path.exists()):
+        return Model(path)
+    folder = store.default_folder(path)
+    stamp = Stamp.read(folder.resolve())
+    if stamp and stamp.untouched(path.resolve()):
+        try:
+            model = Model(folder)
+        except HxError:
+            pass  # damaged or gone: it is built again below
+        else:
+            if model.bundle.origin == stamp.origin:
+                return model
+    from hxdsl import compiler
+
+    return Model(folder, compiler.refresh(path, folder))
