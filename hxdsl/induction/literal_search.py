@@ -25,7 +25,6 @@ class Criterion:
     score: Literal["information", "gini"]
     guard: Literal["published", "lift"]  # which of a split's two sides may be chosen
     negated_comparisons: bool
-    support: int = 0  # the positives that a test must keep
 
 
 class Choice(NamedTuple):
@@ -52,7 +51,7 @@ class LiteralSearch:
             self._codes, self._sizes, positives.view(np.uint64), negatives.view(np.uint64),
             np.array(used, np.int64).reshape(-1, 2), self._counts, self._occupied, self._n_log_n,
             by.score == "gini", by.guard == "lift" and len(negatives) > 0,
-            by.negated_comparisons, by.support,
+            by.negated_comparisons,
         )  # fmt: skip
         if score == -math.inf:
             return None
@@ -74,7 +73,6 @@ def _best_test(
     gini: bool,
     lift: bool,
     negated_comparisons: bool,
-    support: int,
 ) -> tuple[float, int, int, int]:
     """The best (score times rows, column, code, operator). Leaves `counts` and `occupied` zero."""
     p, n = len(positives), len(negatives)
@@ -82,7 +80,7 @@ def _best_test(
     def score(tp: int, fp: int) -> float:
         fn, tn = p - tp, n - fp
         admitted = (tp > 0 and tn > 0 and tp * tn >= fp * fn) if lift else tp + tn >= fp + fn
-        if not admitted or tp < support:
+        if not admitted:
             return -math.inf
         if gini:
             return -(math.sqrt(tp * fp) + math.sqrt(tn * fn))

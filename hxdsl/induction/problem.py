@@ -16,6 +16,8 @@ from hxdsl.induction.simplify import simplified
 from hxdsl.reading.table import Column, Table
 from hxdsl.reading.table_cells import find_symbol
 
+MANY_LABELS = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -35,6 +37,11 @@ class Problem:
                 "rules need rows of at least two"
             )
         if settings.positive is None:
+            if len(target.symbols) > max(MANY_LABELS, len(table) / 2):
+                raise HxError(
+                    f"{table.name}: `{target.name}` has {len(target.symbols):,} different values "
+                    f"in {len(table):,} rows; the target must hold classes, so group its values"
+                )
             return cls(features, target, None)
         positive = find_symbol(settings.positive, target.symbols)
         if positive is None:

@@ -106,6 +106,12 @@ class Learned:
                 named[test.column].add(test.value)
         return named
 
+    def respelled(self, table: Table) -> Table:
+        """Another table than the one learned from, with its symbols spelled as the rules do."""
+        named = self.symbols
+        columns = (c.spelled_like(named[c.name]) if c.name in named else c for c in table.columns)
+        return Table(table.name, tuple(columns))
+
     def deciding_rules(self, table: Table, rows: Ints) -> Ints:
         """For each row the position of its first covering rule, or `len(rules)` for none."""
         deciding = np.full(len(table), len(self.rules))
@@ -128,10 +134,10 @@ class Learned:
         return ((),) if label == self.positive else ()
 
 
-def without(rows: Ints, subset: Ints) -> Ints:
+def without(rows: Ints, dropped: Ints) -> Ints:
     """Both are ascending."""
-    if not len(subset):
+    if not len(dropped) or not len(rows):
         return rows
-    kept = np.ones(rows[-1] + 1, np.bool_)
-    kept[subset] = False
+    kept = np.ones(max(rows[-1], dropped[-1]) + 1, np.bool_)
+    kept[dropped] = False
     return rows.compress(kept.take(rows))

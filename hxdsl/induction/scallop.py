@@ -1,24 +1,23 @@
 """Learned rules as Scallop."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from hxdsl.induction.clauses import ClauseWriter
 from hxdsl.induction.relations import Relations
-from hxdsl.induction.rules import Learned, Rule, Test
-
-ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
+from hxdsl.induction.rules import Learned, Test
+from hxdsl.syntax.scallop_tokens import quote
 
 
 def to_scallop(learned: Learned, relation: str, columns: Mapping[str, Relations]) -> str:
     """`relation()` if a positive was asked for, and else `relation(label)` with one row."""
-    writer = _Writer(relation, columns)
-    bodies = [writer.body(rule) for rule in learned.rules]
+    writer = _Scallop(relation, columns)
     if learned.positive is None:
-        lines = [f"type {relation}(String)", *_labelling(learned, relation, bodies)]
+        lines = [f"type {relation}(String)", *writer.one_label(learned)]
     else:
-        lines = [f"type {relation}()", *(f"rel {relation}() = {body}" for body in bodies)]
-    return "\n".join([*lines, *writer.helpers]) + "\n"
+        lines = [f"type {relation}()", *writer.any_rule(learned, f"{relation}()")]
+    return "\n".join(lines) + "\n"
 
 
 def to_program(learned: Learned, relation: str, columns: Mapping[str, Relations]) -> str:
@@ -31,53 +30,28 @@ def to_program(learned: Learned, relation: str, columns: Mapping[str, Relations]
     return f"{''.join(types)}\n{to_scallop(learned, relation, columns)}\nquery {relation}\n"
 
 
-def quoted(text: str) -> str:
-    return f'"{text.translate(ESCAPES)}"'
-
-
-def _labelling(learned: Learned, relation: str, bodies: list[str]) -> list[str]:
-    """Labels are tried in order. A run of rules with one label needs no order within it."""
-    lines, unmet, run = [], "", 0
-    for position, (label, body) in enumerate(zip(learned.labels, bodies, strict=True)):
-        lines.append(f"rel {relation}_case{run + 1}() = {body}")
-        if learned.labels[position + 1 : position + 2] != (label,):
-            run += 1
-            case = f"{relation}_case{run}()"
-            lines.append(f"rel {relation}({quoted(label)}) = {unmet}{case}")
-            lines.append(f"rel {relation}_past{run}() = {unmet}not {case}")
-            unmet = f"{relation}_past{run}(), "
-    fallback = f"rel {relation}({quoted(learned.fallback)})"
-    return [*lines, f"{fallback} = {unmet.removesuffix(', ')}" if unmet else fallback]
-
-
-class _Writer:
+class _Scallop(ClauseWriter):
     def __init__(self, relation: str, columns: Mapping[str, Relations]) -> None:
-        self.helpers: list[str] = []
+        super().__init__()
         self._relation, self._columns = relation, columns
-        self._heads: dict[Rule, str] = {}
 
-    def body(self, rule: Rule) -> str:
-        variables: dict[str, str] = {}
-        parts = [self._test(test, variables) for test in rule.tests]
-        return ", ".join([*parts, *(f"not {self._head(other)}" for other in rule.exceptions)])
+    def clause(self, head: str, body: Sequence[str]) -> str:
+        return f"rel {head} = {', '.join(body)}" if body else f"rel {head}"
 
-    def _test(self, test: Test, variables: dict[str, str]) -> str:
-        names = self._columns[test.column]
-        if isinstance(test.value, str):
-            return f"{'not ' * test.negated}{names.symbols}({quoted(test.value)})"
-        if test.negated:
-            return f"not {self._head(Rule((~test,)))}"
-        bound = test.column in variables
-        variable = variables.setdefault(test.column, f"v{len(variables) + 1}")
-        comparison = f"{variable} {test.operator} {_float(test.value)}"
-        return comparison if bound else f"{names.numbers}({variable}), {comparison}"
+    def helper(self, name: str) -> str:
+        return f"{self._relation}_{name}()"
 
-    def _head(self, rule: Rule) -> str:
-        if rule not in self._heads:
-            head = self._heads[rule] = f"{self._relation}_unless{len(self._heads) + 1}()"
-            position = len(self.helpers)
-            self.helpers.insert(position, f"rel {head} = {self.body(rule)}")
-        return self._heads[rule]
+    def has_label(self, label: str) -> str:
+        return f"{self._relation}({quote(label)})"
+
+    def has_symbol(self, column: str, symbol: str) -> str:
+        return f"{self._columns[column].symbols}({quote(symbol)})"
+
+    def has_number(self, column: str, variable: int) -> str:
+        return f"{self._columns[column].numbers}(v{variable})"
+
+    def comparison(self, variable: int, test: Test) -> str:
+        return f"v{variable} {test.operator} {_float(float(test.value))}"
 
 
 def _float(value: float) -> str:

@@ -28,5 +28,7 @@ class Settings:
             raise HxError(f"ratio must lie between 0 and 1, not {self.ratio}")
         if self.tail is not None and not 0 <= self.tail < math.inf:
             raise HxError(f"tail must be a share or a count of rows, not {self.tail}")
-        if self.tail is not None and self.method == "auto":
-            raise HxError("the method auto chooses its own tail; to set one, use fold_se")
+        if self.tail is not None and self.method != "fold_se":
+            raise HxError("only the method fold_se takes a tail")
+        if self.ratio is not None and self.method == "auto":
+            raise HxError("only the methods fold_se and fold_rpp take a ratio")

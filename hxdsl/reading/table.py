@@ -12,7 +12,7 @@ import numpy as np
 from hxdsl.arrays import Floats, Ints, Ints32
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.limits import TABLE_CELLS
-from hxdsl.reading.table_cells import MISSING, PLAIN_NUMBER, cell_number, cell_text
+from hxdsl.reading.table_cells import MISSING, PLAIN_NUMBER, cell_number, cell_text, meaning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +54,12 @@ class Column:
             return self
         texts = [*map(cell_text, self.numbers.tolist()), *self.symbols]
         return _coded(self.name, False, np.full(len(texts), np.nan), texts, self.codes)
+
+    def spelled_like(self, symbols: Iterable[str]) -> "Column":
+        known = {meaning(symbol): symbol for symbol in symbols}
+        texts = [known.get(meaning(symbol), symbol) for symbol in self.symbols]
+        numbers = np.append(self.numbers, np.full(len(texts), np.nan))
+        return _coded(self.name, self.numeric, numbers, texts, self.codes)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -180,6 +186,8 @@ def _coded(
     is_symbol = np.isnan(numbers)
     codes = np.empty(len(numbers), np.int32)
     ranked, codes[~is_symbol] = np.unique(numbers[~is_symbol] + 0.0, return_inverse=True)
-    symbols = {text: code for code, text in enumerate(sorted(set(texts)), len(ranked))}
-    codes[is_symbol] = [symbols[text] for text in texts]
+    meanings = [meaning(text) for text in texts]
+    spellings = dict(zip(meanings, texts, strict=True))
+    symbols = {text: code for code, text in enumerate(sorted(spellings.values()), len(ranked))}
+    codes[is_symbol] = [symbols[spellings[meant]] for meant in meanings]
     return Column(name, numeric, ranked, tuple(symbols), codes[positions])

@@ -36,14 +36,17 @@ def cell_number(value: object) -> float | None:
     return number + 0.0 if math.isfinite(number) else None
 
 
+def meaning(symbol: str) -> str:
+    """What two spellings of one symbol share: programs turn 1 into 1.0, and true into TRUE."""
+    if symbol.endswith(".0") and symbol[:-2].removeprefix("-").isdecimal():
+        return symbol[:-2]
+    return symbol.lower() if symbol.lower() in ("true", "false") else symbol
+
+
 def find_symbol(value: object, symbols: Collection[str]) -> str | None:
-    """The symbol that `value` spells, allowing for `1.0` against `1` and `TRUE` against `true`."""
+    """The one of `symbols` that `value` spells."""
     text = cell_text(value)
     if text in symbols:
         return text
-    if text.lower() in ("true", "false"):
-        alike = [symbol for symbol in symbols if symbol.lower() == text.lower()]
-    else:
-        whole = text.removesuffix(".0")
-        alike = [s for s in (whole, whole + ".0") if whole.isdecimal() and s in symbols]
-    return alike[0] if len(alike) == 1 else None
+    wanted = meaning(text)
+    return next((symbol for symbol in symbols if meaning(symbol) == wanted), None)
