@@ -1,5 +1,6 @@
 """Plain values, typed or as text, and the labels that they stand for."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ import numpy as np
 
 from hxdsl.bundle.signature import Interval, Label, NoFact, Variable
 from hxdsl.errors import HxError, did_you_mean
+from hxdsl.reading.table_cells import cell_number, cell_text, find_symbol
 from hxdsl.values import Value
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -22,6 +24,35 @@ def scalar(value: object, place: str) -> Value | None:
     if value is None or isinstance(value, bool | int | float | str):
         return value
     raise HxError(f"{place}: expected one plain value, not a {type(value).__name__}")
+
+
+def parse_json(text: str, place: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise HxError(f"{place}: is not JSON: {error.msg} at column {error.colno}") from None
+    except (RecursionError, ValueError):
+        raise HxError(f"{place}: is nested too deeply, or has too long a number") from None
+
+
+def split_text(text: str, place: str) -> list[object]:
+    """A list in one argument or cell: JSON, or values parted by commas."""
+    if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
+        return flatten(parse_json(text, place))
+    return [part.strip() for part in text.split(",")]
+
+
+def flatten(given: object) -> list[object]:
+    """The plain values of nested lists, arrays or tensors, in row-major order."""
+    values, waiting = [], [given]
+    while waiting:
+        item = waiting.pop()
+        item = item.tolist() if hasattr(item, "tolist") else item
+        if isinstance(item, list | tuple | range):
+            waiting.extend(reversed(item))
+        else:
+            values.append(item)
+    return values
 
 
 def parse_number(text: str) -> int | float | None:
@@ -65,25 +96,38 @@ def _readings(value: Value) -> list[Value]:
 def label_of(variable: Variable, value: Value | None) -> int:
     """The position of a plain input's label. None is absent or missing."""
     labels = variable.labels
+    if labels[-1] is NoFact.OTHER:
+        return _label_of_cell(labels, value)
     if value is None and NoFact.ABSENT in labels and NoFact.MISSING not in labels:
         return labels.index(NoFact.ABSENT)
     position = None if value is None else find_label(labels, value)
     if position is not None:
         return position
-    if NoFact.OTHER in labels:
-        return labels.index(NoFact.OTHER)
     if NoFact.MISSING in labels and is_blank(value):
         return labels.index(NoFact.MISSING)
     raise HxError(f"{variable.name}: {refusal(labels, value)}")
 
 
+def _label_of_cell(labels: Sequence[Label], cell: Value | None) -> int:
+    """A table's cell is read exactly as the rule learner read it, and is never refused."""
+    number = cell_number(cell)
+    if number is not None:
+        for position, label in enumerate(labels):
+            if isinstance(label, Interval) and number in label:
+                return position
+    symbol = find_symbol(cell, [label for label in labels if isinstance(label, str)])
+    return labels.index(NoFact.OTHER if symbol is None else symbol)
+
+
 def plain_value(variable: Variable, given: object) -> Value | None:
     """A checked value in its own type, so that "30" and 30.0 both give the label 30."""
+    if variable.labels[-1] is NoFact.OTHER:
+        number, numeric = cell_number(given), isinstance(variable.labels[0], Interval)
+        return number if numeric and number is not None else cell_text(given)
     value = scalar(given, variable.name)
     if isinstance(value, float) and not math.isfinite(value):
-        if math.isnan(value) and NoFact.OTHER in variable.labels:
-            return None  # how a data frame marks an empty cell
-        raise HxError(f"{variable.name}: {value} is not a finite number")
+        hint = "; give a missing value as None or null" * (NoFact.MISSING in variable.labels)
+        raise HxError(f"{variable.name}: {value} is not a finite number{hint}")
     label = variable.labels[label_of(variable, value)]
     if not isinstance(label, Interval | NoFact):
         return label
@@ -96,6 +140,8 @@ def plain_value(variable: Variable, given: object) -> Value | None:
 def value_of(label: Label) -> Value | None:
     """Some value that has the label."""
     if not isinstance(label, Interval):
+        if label is NoFact.OTHER:
+            return f"<{label.value}>"  # None would be read as an empty cell, which may be a label
         return None if isinstance(label, NoFact) else label
     low, high = label.low, label.high
     tries = ((low + high) / 2, low + 1, high - 1, low, high, 0.0, math.nextafter(low, high))

@@ -35,11 +35,6 @@ def open_picture(path: Path) -> Image.Image:
         return picture
 
 
-def upright(picture: Image.Image) -> Image.Image:
-    """A caller's own picture, turned as its EXIF data says."""
-    return ImageOps.exif_transpose(picture)
-
-
 def read_tiles(
     picture: Image.Image, space: Space, grid: tuple[int, int], name: str, notes: list[str]
 ) -> list[Sample]:

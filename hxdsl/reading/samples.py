@@ -25,7 +25,19 @@ def exact(samples: Sample, space: Space) -> Floats:
     return np.asarray(np.clip(values, space.low, space.high))  # only rounding can lie outside
 
 
-def axes_of(shape: tuple[int, ...], space: Space, channels_first: bool) -> tuple[int, ...] | None:
+def stacked(array: NDArray[Any], space: Space, channels_first: bool) -> NDArray[Any] | None:
+    """(count, size) from inputs that lie along leading axes, or end to end in a flat array."""
+    for leading in range(array.ndim + 1):
+        axes = _axes_of(array.shape[leading:], space, channels_first)
+        if axes is not None:
+            order = (*range(leading), *(leading + axis for axis in axes))
+            return array.transpose(order).reshape(-1, space.size)
+    if array.ndim == 1 and array.size % space.size == 0:
+        return array.reshape(-1, space.size)
+    return None
+
+
+def _axes_of(shape: tuple[int, ...], space: Space, channels_first: bool) -> tuple[int, ...] | None:
     """The order that puts an array's axes in ours, if it has the shape of one input."""
     if shape == (space.size,) or (shape == () and space.size == 1):
         return tuple(range(len(shape)))

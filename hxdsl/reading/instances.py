@@ -1,0 +1,121 @@
+"""Instances from Python values, the command line, and JSON Lines or CSV files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from hxdsl.bundle.instance import Instance
+from hxdsl.bundle.signature import Signature
+from hxdsl.errors import HxError, did_you_mean
+from hxdsl.reading.answers import ANSWER, read_answer
+from hxdsl.reading.archives import reading
+from hxdsl.reading.fields import names_of, read_fields, tidy
+from hxdsl.reading.labels import parse_json
+from hxdsl.reading.sampler import Sampler
+from hxdsl.reading.samples import exact
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".xlsx")
+
+
+def from_values(
+    signature: Signature, values: Mapping[str, object], base: Path | None = None
+) -> Instance:
+    """Paths are relative to `base`, or else to the current folder."""
+    fields = tidy(values)
+    known = names_of(signature)
+    for name in fields.keys() - known:
+        groups = ", ".join(group.name for group in signature.groups)
+        hint = did_you_mean(name, known) or f"the inputs are {groups}"
+        raise HxError(f"the model has no input `{name}`; {hint}")
+    return _instance(signature, fields, base)
+
+
+def from_arguments(signature: Signature, arguments: Sequence[str]) -> Instance:
+    values: dict[str, object] = {}
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if not equals:
+            first = signature.groups[0].name
+            raise HxError(f"`{argument}` is not NAME=VALUE; write it like {first}={argument}")
+        if name in values:
+            raise HxError(f"`{name}` is given twice; part several values with commas")
+        values[name] = value
+    return from_values(signature, values)
+
+
+def _instance(signature: Signature, fields: Mapping[str, object], base: Path | None) -> Instance:
+    notes: list[str] = []
+    samplers = {
+        name: Sampler(reader.space, partial(exact, space=reader.space), base, notes)
+        for name, reader in signature.readers.items()
+    }
+    return Instance(tuple(read_fields(signature, fields, samplers)), tuple(dict.fromkeys(notes)))
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Say where in a file an error was met."""
+    try:
+        yield
+    except HxError as error:
+        raise HxError(f"{place}: {error}") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One line of a file, not yet read, so that a bad one fails alone and in any process."""
+
+    place: str
+    base: Path  # absolute
+    content: str | dict[str, object]  # JSON text, or a table's cells
+
+    def fields(self) -> dict[str, object]:
+        content = self.content
+        parsed = parse_json(content, self.place) if isinstance(content, str) else content
+        if not isinstance(parsed, dict):
+            raise HxError(f'{self.place}: expected one object a line, such as {{"name": value}}')
+        return tidy(parsed)
+
+    def read(self, signature: Signature, output_types: Sequence[str] | None = None) -> Instance:
+        """With the output relation's types, the line's `answer` is read too."""
+        fields = self.fields()
+        with at(self.place):
+            instance = _instance(signature, fields, self.base)
+            if output_types is None or ANSWER not in fields or ANSWER in names_of(signature):
+                return instance
+            return replace(instance, answer=read_answer(fields[ANSWER], output_types))
+
+
+def records(signature: Signature, path: Path) -> Iterator[Record]:
+    """The lines of a table, if the name ends like one, or else of a JSON Lines file."""
+    is_table = path.suffix.lower() in _TABLE_SUFFIXES
+    return table_records(signature, path) if is_table else json_records(path)
+
+
+def json_records(path: Path) -> Iterator[Record]:
+    base = path.absolute().parent
+    with reading(path, "UTF-8 text; save it as UTF-8"), path.open(encoding="utf-8-sig") as lines:
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                yield Record(f"{path}:{number}", base, line.rstrip())
+
+
+def table_records(signature: Signature, path: Path) -> Iterator[Record]:
+    from hxdsl.reading.table_file import read_frame
+
+    frame, base = read_frame(path, _text_columns(signature)), path.absolute().parent
+    names = list(frame.columns)
+    for number, row in enumerate(frame.itertuples(index=False, name=None), 1):
+        cells = (None if cell != cell else cell for cell in row)  # NaN is an empty cell
+        yield Record(f"{path}: row {number}", base, dict(zip(names, cells, strict=True)))
+
+
+def _text_columns(signature: Signature) -> set[str]:
+    """Columns where a comma parts a list or belongs to a symbol, and so is no mark in a number."""
+    names = {group.name for group in signature.groups if group.shape or group.kind == "network"}
+    for variable in signature.variables:
+        if isinstance(variable.labels[0], str):
+            names |= {variable.name, variable.name.partition(".")[2]}
+    return names
