@@ -10,7 +10,8 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from hxdsl.arrays import Bools, Floats, Ints
+from hxdsl.arrays import Bools, Floats
+from hxdsl.network.labels import head_slices, read_labels
 from hxdsl.network.layers import Network, Shape
 
 # For each head, the label positions that it may take. None: any, and nobody asks which.
@@ -62,13 +63,15 @@ class Region:
         moves = free.repeat(self.channels)
         return np.where(moves, self.low, self.point), np.where(moves, self.high, self.point)
 
-    def head_logits(self) -> list[range]:
-        ends = np.cumsum(self.heads).tolist()
-        return [range(end - size, end) for end, size in zip(ends, self.heads, strict=True)]
+    def moved(self, point: Floats) -> Bools:
+        """The features at which a point differs from the input."""
+        return np.asarray((point != self.point).reshape(self.features, -1).any(1))
 
-    def labels(self, logits: Floats) -> Ints:
-        """(batch, outputs) -> (batch, heads)."""
-        return np.stack([logits[:, h.start : h.stop].argmax(1) for h in self.head_logits()], 1)
+    def head_logits(self) -> list[range]:
+        return [range(head.start, head.stop) for head in head_slices(self.heads)]
+
+    def labels(self, point: Floats) -> tuple[int, ...]:
+        return tuple(read_labels(self.network.logits(point), self.heads).tolist())
 
 
 @dataclass(frozen=True, slots=True)

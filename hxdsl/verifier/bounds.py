@@ -1,0 +1,189 @@
+"""Sound bounds on the nodes of a graph. Every proof rests on this file, and on no other kernel.
+
+Invariant: in exact arithmetic, `low[j] <= z[j] <= high[j]` at every point still under suspicion.
+Slopes, multipliers and steps come from code that is not trusted: any values give a sound bound.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hxdsl.arrays import Bools, Floats
+from hxdsl.verifier.graph import GATHER_COST, NODE_COST, Graph
+from hxdsl.verifier.passes import Scratch, clear, entry, inlined, inner, spread, weighted_rank
+
+# Between these sizes no product overflows, and what underflows is far below TINY.
+HUGE = 1e100
+TINY = 1e-100
+ROUNDING = 16 * 2.0**-53  # for each term of a sum, with room for the few sums that follow it
+
+
+class Bounds(NamedTuple):
+    low: Floats
+    high: Floats
+    size: Floats  # at least the sum of the absolute terms of z; infinite where that is too large
+
+
+@inlined
+def allowance(graph: Graph, size: float) -> float:
+    """The most that rounding can cost a sum whose absolute terms add up to `size`."""
+    return (len(graph.bias) + 16) * ROUNDING * size + TINY if size < HUGE else np.inf
+
+
+@inlined
+def chord(low: float, high: float) -> float:
+    """The slope of a ReLU from one bound to the other."""
+    if low >= 0.0:
+        return 1.0
+    return high / (high - low) if high > 0.0 else 0.0
+
+
+@inner
+def substitute(
+    graph: Graph, bounds: Bounds, scratch: Scratch, top: int, sign: float, extra: Floats
+) -> float:
+    """A constant c with `sign * z[top] >= pull[:inputs] . x + c`, rounding allowed for.
+
+    Going down, `pull * h` becomes `through * z` plus the least that their difference can be.
+    That holds for any `through`. It is `slope * pull + extra` if `extra` is not empty.
+    """
+    pull = scratch.pull
+    clear(pull)
+    constant = size = 0.0
+    work = 3 * top
+    for node in range(top, graph.inputs - 1, -1):
+        through = sign if node == top else pull[node]
+        if through == 0.0 and len(extra) == 0:
+            continue
+        if graph.relu[node] and node != top:
+            low, high = bounds.low[node], bounds.high[node]
+            if len(extra) > 0:
+                through = scratch.slope[node] * pull[node] + extra[node]
+            elif through < 0.0:
+                through *= chord(low, high)
+            elif high <= -low:
+                through = 0.0
+            constant += _least_difference(pull[node], through, low, high)
+            if high > 0.0:
+                size += abs(pull[node]) * bounds.size[node]
+        if through != 0.0:
+            constant += through * graph.bias[node]
+            size += abs(through) * bounds.size[node]
+            spread(graph, node, through, pull)
+            terms = graph.starts[node + 1] - graph.starts[node]
+            work += NODE_COST + terms * (1 if graph.dense[node] else GATHER_COST)
+    scratch.work[0] += work
+    return constant - allowance(graph, size) if size < HUGE else -np.inf
+
+
+@inlined
+def _least_difference(pull: float, through: float, low: float, high: float) -> float:
+    """The least of `pull * relu(z) - through * z`, which is at a bound or at the kink."""
+    if pull == through and low >= 0.0:
+        return 0.0
+    if through == 0.0 and high <= 0.0:
+        return 0.0
+    at_low = pull * max(low, 0.0) - through * low
+    at_high = pull * max(high, 0.0) - through * high
+    least = min(at_low, at_high)
+    return min(least, 0.0) if low < 0.0 < high else least
+
+
+@inner
+def least(bounds: Bounds, form: Floats, step: float, cut: Floats) -> float:
+    """The least of `(form + step * cut) . x` over the box, for as many inputs as `cut` has."""
+    total = 0.0
+    for i in range(len(cut)):
+        weight, low, high = form[i] + step * cut[i], bounds.low[i], bounds.high[i]
+        total += weight * (low if weight > 0.0 else high)
+    return total
+
+
+@inner
+def lower_bound(
+    graph: Graph, bounds: Bounds, scratch: Scratch, top: int, sign: float, cut: Floats, limit: float
+) -> float:
+    """A lower bound on `sign * z[top]` at those points of the box where `cut . x <= limit`."""
+    constant = substitute(graph, bounds, scratch, top, sign, cut[:0])
+    if constant == -np.inf:
+        return constant
+    step = _best_step(bounds, scratch, cut, limit) if limit < np.inf else 0.0
+    if not 0.0 < step < HUGE:
+        return constant + least(bounds, scratch.pull, 0.0, cut)
+    return constant + least(bounds, scratch.pull, step, cut) - step * limit
+
+
+@inner
+def _best_step(bounds: Bounds, scratch: Scratch, cut: Floats, limit: float) -> float:
+    """The cut's multiplier: a knapsack, moving first the inputs that meet the cut most cheaply."""
+    excess = -limit
+    count = np.uint32(0)
+    for i in range(len(cut)):
+        weight, low, high = scratch.pull[i], bounds.low[i], bounds.high[i]
+        opposed = weight * cut[i] < 0.0
+        excess += cut[i] * (low if (cut[i] > 0.0) != opposed else high)
+        scratch.ratios[count], scratch.amounts[count] = -weight / cut[i], abs(cut[i]) * (high - low)
+        count = np.uint32(count + (opposed & (high > low)))
+    scratch.work[0] += 25 * len(cut)
+    return weighted_rank(scratch.ratios, scratch.amounts, int(count), excess) if excess > 0 else 0.0
+
+
+@inner
+def tighten(
+    graph: Graph, bounds: Bounds, scratch: Scratch, node: int, cut: Floats, limit: float
+) -> None:
+    """Narrow a ReLU's bounds to the points where `cut . x <= limit`, until its sign is known."""
+    for sign in (1.0, -1.0):
+        if bounds.low[node] < 0.0 < bounds.high[node]:
+            bound = lower_bound(graph, bounds, scratch, node, sign, cut, limit)
+            if sign > 0.0 and bound > bounds.low[node]:
+                bounds.low[node] = bound
+            if sign < 0.0 and -bound < bounds.high[node]:
+                bounds.high[node] = -bound
+
+
+@entry
+def propagate(
+    graph: Graph, bounds: Bounds, scratch: Scratch, stale: Bools, start: int, work: float
+) -> int:
+    """Bound anew, from node `start`, all that depends on a `stale` node.
+
+    Returns the node to go on from, once the counter passes `work`.
+    """
+    for node in range(start, len(graph.bias)):
+        if scratch.work[0] > work:
+            return node
+        deep = _interval(graph, bounds, scratch, stale, node)
+        if deep and graph.relu[node]:
+            tighten(graph, bounds, scratch, node, scratch.pull[: graph.inputs], np.inf)
+    return len(graph.bias)
+
+
+@inlined
+def _interval(graph: Graph, bounds: Bounds, scratch: Scratch, stale: Bools, node: int) -> bool:
+    """Bound a stale node by its row alone. True if substitution could do better."""
+    start, end = graph.starts[node], graph.starts[node + 1]
+    weights, columns = graph.weights[start:end], graph.columns[start:end]
+    scratch.work[0] += len(columns)
+    for source in columns:
+        if stale[source]:
+            stale[node] = True
+            break
+    if not stale[node]:
+        return False
+    low = high = graph.bias[node]
+    size = abs(low) + TINY
+    for i in range(len(columns)):
+        weight, source = weights[i], columns[i]
+        floor = 0.0 if graph.relu[source] else -np.inf
+        bottom, top = max(bounds.low[source], floor), max(bounds.high[source], floor)
+        low += min(weight * bottom, weight * top)
+        high += max(weight * bottom, weight * top)
+        size += (abs(weight) + TINY) * (max(abs(bottom), abs(top)) + TINY)
+    scratch.work[0] += 3 * GATHER_COST * len(columns)
+    if not size < HUGE:
+        bounds.low[node], bounds.high[node], bounds.size[node] = -np.inf, np.inf, np.inf
+        return False
+    slack = allowance(graph, size)
+    bounds.low[node], bounds.high[node], bounds.size[node] = low - slack, high + slack, size + slack
+    return len(columns) > 0 and bool(columns[-1] >= graph.inputs)

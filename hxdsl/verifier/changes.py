@@ -1,0 +1,132 @@
+"""Few features whose change is enough: for why-not, and for a lower bound on a reason's size."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from hxdsl.arrays import Bools, Floats
+from hxdsl.verifier.budget import DEFAULT_WORK, Budget
+from hxdsl.verifier.inquiry import Inquiry
+from hxdsl.verifier.query import Contest, Engine, Query, Region, Stop, Verdict
+from hxdsl.verifier.results import Change
+from hxdsl.verifier.scout import Scout
+
+RANKINGS = 3
+
+
+def reach(
+    region: Region,
+    target: Sequence[int | None],
+    *,
+    engine: Engine | None = None,
+    stop: Stop | None = None,
+    shrink: bool = True,
+    work: float = DEFAULT_WORK,
+) -> Change:
+    """Whether the heads read `target` (None: anything) at some point of the region.
+
+    With `shrink`, that point moves a subset-minimal set of features.
+    """
+
+    def reads_target(point: Floats) -> bool:
+        return all(
+            t in (None, label) for t, label in zip(target, region.labels(point), strict=True)
+        )
+
+    if reads_target(region.point):
+        return Change(True, region.point, (), minimal=True)
+    budget = Budget.of(stop, work)
+    if budget.over():
+        return Change(None)
+    threat = tuple(
+        Contest(tuple(other for other in logits if other != logits[label]), logits[label])
+        for logits, label in zip(region.head_logits(), target, strict=True)
+        if label is not None and len(logits) > 1
+    )
+    with Inquiry(Query(region, (threat,), 0.0), engine, budget) as inquiry:
+        everything = np.ones(region.features, np.bool_)
+        reached, point = _seek(inquiry, region.point, everything, reads_target)
+        if point is None:
+            return Change(reached)
+        minimal = False
+        if shrink:
+            point = _fewer(inquiry.scout, 0, point, reads_target)
+            point, minimal = _fewest(inquiry, point, reads_target)
+    return Change(True, point, tuple(region.moved(point).nonzero()[0].tolist()), minimal)
+
+
+def disjoint_changes(inquiry: Inquiry) -> int:
+    """Counts disjoint sets that each admit a witness. A sufficient set has a feature of each."""
+    query, scout = inquiry.query, inquiry.scout
+
+    def breaks(point: Floats) -> bool:
+        return bool(query.replay(point).min() <= query.margin)
+
+    unused = np.ones(query.region.features, np.bool_)
+    count = 0
+    while not inquiry.budget.over():
+        scout.enter(unused)
+        points = [
+            _fewer(scout, k, point.copy(), breaks)
+            for k, point in enumerate(scout.suspects.points)
+            if scout.suspects.gaps[k] <= query.margin and breaks(point)
+        ]
+        if not points:
+            break
+        unused &= ~min(map(query.region.moved, points), key=np.count_nonzero)
+        count += 1
+    return count
+
+
+def _seek(
+    inquiry: Inquiry, start: Floats, free: Bools, wanted: Callable[[Floats], bool]
+) -> tuple[bool | None, Floats | None]:
+    """Whether the box has a wanted point, and one that is as far from a tie as descent gets."""
+    _, point = inquiry.scout.attack(0, start, free, -np.inf)
+    if wanted(point):
+        return True, point
+    answer = inquiry.check(free)
+    if answer.point is None:
+        return False if answer.verdict is Verdict.PROVED else None, None
+    for point in (inquiry.scout.attack(0, answer.point, free, -np.inf)[1], answer.point):
+        if wanted(point):
+            return True, point
+    return None, None  # a tie that goes to another label
+
+
+def _fewer(scout: Scout, k: int, point: Floats, wanted: Callable[[Floats], bool]) -> Floats:
+    """A wanted point that moves only the most useful of the features that `point` moves."""
+    region = scout.query.region
+    for _ in range(RANKINGS):
+        ranked = scout.most_useful(k, point)
+        too_few, enough = 0, len(ranked)
+        while enough - too_few > 1:
+            middle = (too_few + enough) // 2
+            free = np.zeros(region.features, np.bool_)
+            free[ranked[:middle]] = True
+            gap, found = scout.attack(k, point, free, -np.inf)
+            if gap <= scout.query.margin and wanted(found):
+                enough, point = middle, found
+            else:
+                too_few = middle
+        if enough == len(ranked):
+            break
+    return point
+
+
+def _fewest(
+    inquiry: Inquiry, point: Floats, wanted: Callable[[Floats], bool]
+) -> tuple[Floats, bool]:
+    """Put back each feature that can be, and say whether the rest are all proved necessary."""
+    minimal = True
+    for feature in inquiry.scout.most_useful(0, point)[::-1]:
+        free = inquiry.query.region.moved(point)
+        if not free[feature]:
+            continue
+        if inquiry.budget.over():
+            return point, False
+        free[feature] = False
+        reached, found = _seek(inquiry, point, free, wanted)
+        point = point if found is None else found
+        minimal &= reached is not None
+    return point, minimal

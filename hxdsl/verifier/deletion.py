@@ -1,0 +1,97 @@
+"""The deletion loop: free each feature in turn if the query stays proved.
+
+A proof for a box holds for every box inside it. So the scout guesses its way through the order,
+and the engine proves only the box that it ends on. A witness that the scout missed takes it back
+to the feature that first let that witness in. The result is that of one proof for each feature.
+"""
+
+import numpy as np
+
+from hxdsl.arrays import Bools, Floats, Ints
+from hxdsl.verifier.inquiry import Inquiry
+from hxdsl.verifier.query import Verdict
+
+
+class Deletion:
+    """Positions count along the order. All before `_settled` are final; up to `_cursor`, guesses."""
+
+    def __init__(self, inquiry: Inquiry, order: Ints) -> None:
+        self._inquiry, self._scout, self._order = inquiry, inquiry.scout, order
+        self._settled = self._cursor = 0
+        self._quota = len(order)  # of features for one proof
+        self._too_many = 0  # how many more made a check unknown, if one did
+        self.free: Bools = np.zeros(len(order), np.bool_)  # proved
+        self.unknown: Bools = np.zeros(len(order), np.bool_)
+
+    def run(self) -> None:
+        self._scout.enter(self.free)
+        while self._settled < len(self._order) and not self._inquiry.budget.over():
+            self._guess()
+            self._prove()
+        self._salvage()
+        self.unknown[self._order[self._settled :]] = True
+
+    def _guesses(self) -> Ints:
+        tried = self._order[self._settled : self._cursor]
+        return self._settled + self._scout.free[tried].nonzero()[0]
+
+    def _guess(self) -> None:
+        quota = self._quota - len(self._guesses())
+        self._cursor = self._scout.advance(self._order, self._cursor, quota)
+
+    def _prove(self) -> None:
+        guesses = self._guesses()
+        if len(guesses) == 0:
+            self._settled = self._cursor
+            return
+        answer = self._inquiry.check(self._scout.free)
+        if answer.verdict is Verdict.PROVED:
+            self.free[:], self._settled = self._scout.free, self._cursor
+            self._too_many = max(self._too_many - len(guesses), 0)
+            self._quota = (self._too_many + 1) // 2 or 2 * self._quota
+        elif answer.point is not None:
+            self._learn(answer.point, guesses)
+        elif len(guesses) > 1:
+            self._too_many, self._quota = len(guesses), len(guesses) // 2
+            self._go_back(guesses[self._quota], guesses[self._quota])
+        else:
+            self.unknown[self._order[guesses[0]]] = True
+            self._too_many, self._quota = 0, 1
+            self._go_back(guesses[0], guesses[0] + 1)
+            self._settled = self._cursor
+
+    def _learn(self, witness: Floats, guesses: Ints) -> None:
+        """Go back to the first guess that admits the witness, or a point that it leads to."""
+        scout, margin = self._scout, self._inquiry.query.margin
+        suspect = scout.learn(witness)
+        safe, unsafe, stride = -1, len(guesses) - 1, 1
+        while unsafe - safe > 1:
+            middle = max(unsafe - stride, (safe + unsafe) // 2)
+            gap, point = scout.attack(suspect, witness, self._before(guesses[middle] + 1), margin)
+            if gap <= margin:
+                unsafe, witness, stride = middle, point, 4 * stride
+            else:
+                safe = middle
+        scout.suspects.points[suspect] = witness
+        self._go_back(guesses[unsafe], guesses[unsafe] + 1)
+
+    def _before(self, position: int) -> Bools:
+        free = self._scout.free.copy()
+        free[self._order[position:]] = False
+        return free
+
+    def _go_back(self, position: int, cursor: int) -> None:
+        self._scout.enter(self._before(position))
+        self._cursor = int(cursor)
+
+    def _salvage(self) -> None:
+        """When time is up, keep as many guesses as the engine proves at no effort."""
+        guesses = self._guesses()
+        proved, failed = 0, len(guesses) + 1
+        while failed - proved > 1:
+            middle = (proved + failed) // 2
+            free = self._before(guesses[middle - 1] + 1)
+            if self._inquiry.check(free).verdict is Verdict.PROVED:
+                proved, self.free, self._settled = middle, free, int(guesses[middle - 1]) + 1
+            else:
+                failed = middle

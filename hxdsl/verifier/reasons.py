@@ -1,0 +1,132 @@
+"""The features that keep a network's labels among those allowed."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from hxdsl.arrays import Bools
+from hxdsl.verifier.budget import DEFAULT_WORK, Budget
+from hxdsl.verifier.changes import disjoint_changes
+from hxdsl.verifier.deletion import Deletion
+from hxdsl.verifier.inquiry import Inquiry
+from hxdsl.verifier.orders import Order, choose_order
+from hxdsl.verifier.query import Allowed, Contest, Engine, Query, Region, Stop, Verdict
+from hxdsl.verifier.results import FeatureReason, Witness
+from hxdsl.verifier.witnesses import find_witnesses, witness_at
+
+Labels = tuple[tuple[int, ...], ...]  # some for each head
+
+
+def sufficient_features(
+    region: Region,
+    allowed: Allowed,
+    *,
+    order: Order = "auto",
+    engine: Engine | None = None,
+    stop: Stop | None = None,
+    lower_bound: bool = False,
+    work: float = DEFAULT_WORK,
+) -> FeatureReason:
+    """A set of features that is proved sufficient, however soon `stop` or `work` ends the search.
+
+    `engine` is the built-in one unless given. `allowed` holds each head's present label.
+    """
+    budget = Budget.of(stop, work)
+    labels = _listed(region, allowed)
+    query = keeping(region, labels)
+    near_tie = not (query.replay(region.point) > region.margin).all()
+    free = np.full(region.features, not query.threats)
+    witnesses: Mapping[int, Witness] = {}
+    bound = 0
+    if query.threats and not near_tie and not budget.over():
+        with Inquiry(query, engine, budget) as inquiry:
+            deletion = Deletion(inquiry, choose_order(order, inquiry.scout))
+            deletion.run()
+            free = deletion.free
+            witnesses = find_witnesses(inquiry, free, deletion.unknown, labels)
+            bound = disjoint_changes(inquiry) if lower_bound else 0
+    features = tuple((~free).nonzero()[0].tolist())
+    reached, narrowed = _narrow(region, allowed, labels, free, engine, budget)
+    return FeatureReason(
+        features=features,
+        undecided=() if near_tie else tuple(f for f in features if f not in witnesses),
+        witnesses=witnesses,
+        allowed=reached,
+        narrowed=narrowed,
+        near_tie=near_tie,
+        lower_bound=bound if lower_bound else None,
+    )
+
+
+def escape(
+    region: Region,
+    allowed: Allowed,
+    fixed: Collection[int],
+    *,
+    engine: Engine | None = None,
+    stop: Stop | None = None,
+    work: float = DEFAULT_WORK,
+) -> Witness | Verdict:
+    """A witness that `fixed` is not sufficient; or else proved that it is, or unknown."""
+    labels = _listed(region, allowed)
+    query, budget = keeping(region, labels), Budget.of(stop, work)
+    if not query.threats:
+        return Verdict.PROVED
+    if budget.over():
+        return Verdict.UNKNOWN
+    free = np.ones(region.features, np.bool_)
+    free[list(fixed)] = False
+    with Inquiry(query, engine, budget) as inquiry:
+        scout = inquiry.scout
+        scout.enter(free)
+        point = scout.suspects.points[scout.suspects.gaps.argmin()].copy()
+        if query.replay(point).min() <= query.margin:
+            return witness_at(region, labels, point)
+        answer = inquiry.check(free)
+    return answer.verdict if answer.point is None else witness_at(region, labels, answer.point)
+
+
+def _listed(region: Region, allowed: Allowed) -> Labels:
+    return tuple(
+        tuple(range(size)) if own is None else tuple(sorted(map(int, own)))
+        for own, size in zip(allowed, region.heads, strict=True)
+    )
+
+
+def keeping(region: Region, labels: Labels) -> Query:
+    """In each head, the best of `labels` beats every other label by more than the margin."""
+    threats = []
+    for logits, own in zip(region.head_logits(), labels, strict=True):
+        holders = tuple(logits[label] for label in own)
+        threats += [(Contest(holders, rival),) for rival in logits if rival not in holders]
+    return Query(region, tuple(threats), region.margin)
+
+
+def _narrow(
+    region: Region,
+    allowed: Allowed,
+    labels: Labels,
+    free: Bools,
+    engine: Engine | None,
+    budget: Budget,
+) -> tuple[Labels, bool]:
+    """The labels not proved to lose by more than the margin, and whether each one was decided."""
+    reached = [list(own) for own in labels]
+    decided = True
+    for head, logits in enumerate(region.head_logits()):
+        if allowed[head] is None or len(labels[head]) == 1:
+            continue
+        present = region.labels(region.point)[head]
+        for label in labels[head]:
+            if label == present:
+                continue
+            verdict = Verdict.UNKNOWN
+            if not budget.over():
+                holders = tuple(logits[other] for other in reached[head] if other != label)
+                query = Query(region, ((Contest(holders, logits[label]),),), region.margin)
+                with Inquiry(query, engine, budget) as inquiry:
+                    verdict = inquiry.check(free).verdict
+            if verdict is Verdict.PROVED:
+                reached[head].remove(label)
+            decided &= verdict is not Verdict.UNKNOWN
+    return tuple(map(tuple, reached)), decided
