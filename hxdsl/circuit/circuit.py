@@ -1,11 +1,13 @@
 """An acyclic Boolean circuit over "variable v has label l"."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import TypeAlias
+
+import numpy as np
 
 from hxdsl.arrays import Ints32
 
@@ -66,3 +68,15 @@ class Circuit:
     def variable_of(self, leaf: int) -> int:
         """The variable of a leaf, given by its node's number."""
         return bisect_right(self.first_leaves, leaf) - 1
+
+    def support(self, wires: Sequence[Wire]) -> set[int]:
+        """The variables that the wires read."""
+        gates = self.cone(wires)
+        read = {wire >> 1 for operands in (wires, *gates.values()) for wire in operands}
+        return {self.variable_of(leaf) for leaf in read - gates.keys() - {0}}
+
+    def with_gate(self, operands: Sequence[Wire]) -> tuple["Circuit", Wire]:
+        """This circuit with one more gate, and that gate's wire."""
+        starts = np.append(self.starts, np.int32(len(self.operands) + len(operands)))
+        longer = np.append(self.operands, np.array(operands, dtype=np.int32))
+        return Circuit(self.sizes, starts, longer), 2 * self.nodes

@@ -1,6 +1,6 @@
 """From a circuit's wires to decision diagrams, under a budget of work."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, chain
 
 import numpy as np
@@ -18,9 +18,16 @@ MOST_CELLS = 2**30 - 1  # an edge is twice an offset, in 32 bits
 
 
 def compile_wires(
-    circuit: Circuit, wires: Sequence[Wire], assumed: Sequence[Wire] = (), budget: int = BUDGET
+    circuit: Circuit,
+    wires: Sequence[Wire],
+    assumed: Sequence[Wire] = (),
+    budget: int = BUDGET,
+    pause: Callable[[], None] = lambda: None,
 ) -> "Forest | None":
-    """The diagrams of `wires` among the labelings where `assumed` hold, or None past the budget."""
+    """The diagrams of `wires` among the labelings where `assumed` hold, or None past the budget.
+
+    `pause` is called now and then, and may raise to end the work early.
+    """
     gates = circuit.cone([*assumed, *wires])
     early = circuit.cone(assumed)
     read = {wire >> 1 for wire in chain(wires, assumed, *gates.values())}
@@ -36,7 +43,15 @@ def compile_wires(
             steps = forest.steps  # the others must be quicker still
         if best is None or (forest.gates_left, forest.steps) < (best.gates_left, best.steps):
             best = forest
-    return best if best and best.grow(budget) else None
+    assert best is not None
+    stride = max(1, budget // TRIAL_SHARE)
+    while (left := best.gates_left) and steps < budget:
+        pause()
+        steps = min(budget, steps + stride)
+        best.grow(steps)
+        if best.gates_left == left:
+            stride *= 2  # a gate that is cut short starts again
+    return None if left else best
 
 
 class Forest:

@@ -85,7 +85,7 @@ def _conjoin(arena: Arena, a: int, b: int) -> int:
         slot = ((a * MIX + b) * MIX >> 32) & (len(memo) - 1)
         if a == 0 or a == b ^ 1:
             result = 0
-        elif a == 1 or a == b:  # noqa: SIM109 (a tuple costs compile time)
+        elif a == 1 or a == b:
             result = b
         elif memo[slot, 0] == a and memo[slot, 1] == b and memo[slot, 3] == counters[GENERATION]:
             result = memo[slot, 2]

@@ -80,8 +80,8 @@ class Reasons:
     found: tuple[tuple[int, ...], ...]
     complete: bool  # there are no more
     in_order: bool  # none that is left out is smaller than one that is listed
-    in_every: tuple[int, ...]  # of all the reasons, listed or not
-    in_none: tuple[int, ...] | None  # None if the budget ran out first
+    in_every: tuple[int, ...] | None  # of all the reasons, listed or not
+    in_none: tuple[int, ...] | None  # either is None if the budget ran out first
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,8 +58,12 @@ def rows(decision: Decision) -> list[list[Any]]:
 
 def label(value: Label) -> Any:
     if isinstance(value, Interval):
-        ends = {"low": value.low, "high": value.high}
-        return asdict(value) | {name: end if isfinite(end) else None for name, end in ends.items()}
+        return {
+            "low": value.low if isfinite(value.low) else None,
+            "high": value.high if isfinite(value.high) else None,
+            "low_closed": value.low_closed,
+            "high_closed": value.high_closed,
+        }
     if isinstance(value, NoFact):
         return {"other": True} if value is NoFact.OTHER else None
     return value

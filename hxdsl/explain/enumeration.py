@@ -1,0 +1,106 @@
+"""The first N, or all, minimal symbolic reasons."""
+
+from contextlib import suppress
+
+from hxdsl.explain.oracle import Variables
+from hxdsl.explain.result import Reasons
+from hxdsl.explain.sat import Spent
+from hxdsl.explain.symbolic import ReasonSearch
+
+IN_ORDER_WORK = 20_000_000
+ANY_ORDER_WORK = 100_000_000
+SURVEY_WORK = 5_000_000  # on reasons that will not be listed, to settle `in_none` and `complete`
+
+
+def list_reasons(search: ReasonSearch, count: int | None) -> Reasons:
+    """Takes over a search that has found its best reason. None asks for all."""
+    listing = _Listing(search)
+    effort = search.effort
+    if count is not None:
+        effort.left = IN_ORDER_WORK
+        with suppress(Spent):
+            while len(listing.found) < count and not listing.complete:
+                listing.add_cheapest()
+    effort.left = ANY_ORDER_WORK
+    with suppress(Spent):
+        while (count is None or len(listing.found) < count) and not listing.complete:
+            listing.add_any()
+    effort.left = SURVEY_WORK
+    with suppress(Spent):
+        while not listing.complete and (listing.unseen() or len(listing.found) == count):
+            listing.add_any()
+    return listing.result(count)
+
+
+class _Listing:
+    def __init__(self, search: ReasonSearch) -> None:
+        self.search = search
+        self.found: list[Variables] = []
+        self.complete = False
+        self._variables = search.oracle.goal.variables
+        self._seen: set[int] = set()
+        self._containing: dict[int, list[Variables]] = {v: [] for v in self._variables}
+        self._in_every = self._necessary()
+        if search.minimal:
+            self._add(search.best)
+
+    def add_cheapest(self) -> None:
+        """No cheaper set suffices, so one that does is minimal."""
+        candidate = self.search.cheapest_candidate()
+        if candidate is None:
+            self.complete = True
+        elif self.search.complete(candidate) == candidate:
+            self._add(candidate)
+
+    def add_any(self) -> None:
+        """Try a largest unexplored set, which is the likeliest to hold a reason (MARCO)."""
+        search = self.search
+        candidate = search.any_candidate()
+        if candidate is None:
+            self.complete = True
+            return
+        for variable in self._variables:
+            wider, reasons = candidate | {variable}, self._containing[variable]
+            search.effort.spend(5 + len(reasons) // 2)
+            if not any(reason <= wider for reason in reasons):
+                candidate = wider
+        if search.oracle.suffices(candidate):
+            self._add(search.shrink(search.oracle.core()))
+        else:
+            self._seen |= search.note_correction()
+
+    def unseen(self) -> bool:
+        """Whether some variable is in no reason or correction yet. One in either is in both."""
+        return len(self._seen) < len(self._variables)
+
+    def result(self, count: int | None) -> Reasons:
+        search = self.search
+        ranked = sorted(self.found, key=search.costs)
+        listed = ranked[:count]
+        floor = max(search.floor, search.candidate_floor)
+        goal, labels = search.oracle.goal, search.oracle.labels
+        present = [v for v, label in enumerate(labels) if label in goal.choices[v]]
+        settled = self.complete or not self.unseen()
+        return Reasons(
+            found=tuple(tuple(sorted(reason)) for reason in listed),
+            complete=self.complete and len(listed) == len(ranked),
+            in_order=self.complete or all(search.costs(reason) <= floor for reason in listed),
+            in_every=self._in_every,
+            in_none=tuple(v for v in present if v not in self._seen) if settled else None,
+        )
+
+    def _add(self, reason: Variables) -> None:
+        self.found.append(reason)
+        self._seen |= reason
+        for variable in reason:
+            self._containing[variable].append(reason)
+        self.search.exclude(reason)
+
+    def _necessary(self) -> tuple[int, ...] | None:
+        """Those whose change alone can break the claim."""
+        search, everything = self.search, set(self._variables)
+        search.effort.left = ANY_ORDER_WORK
+        with suppress(Spent):
+            best = sorted(search.best)
+            return tuple(v for v in best if not search.oracle.suffices(everything - {v}))
+        return None

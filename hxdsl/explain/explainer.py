@@ -1,0 +1,152 @@
+"""A compiled model at work: predictions and explanations."""
+
+import os
+from collections.abc import Iterator
+from functools import lru_cache, partial
+
+import numpy as np
+
+from hxdsl.bundle.bundle import Bundle
+from hxdsl.bundle.instance import Instance
+from hxdsl.bundle.policy import Policy
+from hxdsl.circuit.evaluation import decide
+from hxdsl.errors import HxError
+from hxdsl.explain import probabilities as exact
+from hxdsl.explain.case import Case
+from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
+from hxdsl.explain.clock import Clock
+from hxdsl.explain.facts import parse_decision
+from hxdsl.explain.labeling import Labels, absent_inputs, read_instance
+from hxdsl.explain.question import Question
+from hxdsl.explain.result import (
+    Explanation,
+    Guarantee,
+    InputReason,
+    Prediction,
+    Probabilities,
+)
+from hxdsl.explain.why import why
+from hxdsl.explain.why_not import why_not
+from hxdsl.network.layers import Network
+from hxdsl.values import Decision
+from hxdsl.verifier.query import Engine
+
+WHY = Question()
+
+
+class Explainer:
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self._goal = lru_cache(16)(partial(make_goal, bundle))
+        self._forest = lru_cache(1)(partial(exact.output_forest, bundle))
+
+    def predict(self, instance: Instance, probabilities: int = 0) -> Prediction:
+        """With `probabilities`, also that many of the likeliest decisions."""
+        labels = read_instance(self.bundle, instance)
+        return Prediction(
+            self.bundle.plan,
+            instance,
+            self._decide(labels),
+            tuple(self._readings(instance, labels)),
+            probabilities=self._weigh(instance, labels, probabilities) if probabilities else None,
+        )
+
+    def explain(
+        self,
+        instance: Instance,
+        policy: Policy | None = None,
+        question: Question = WHY,
+        workers: int | None = None,
+    ) -> Explanation:
+        """At the policy's timeout, or on Ctrl-C, give the best that is proved by then."""
+        bundle, policy = self.bundle, policy or self.bundle.plan.policy
+        engine = self._prepare(policy)
+        clock = Clock(policy.timeout)
+        labels = read_instance(bundle, instance)
+        claim = make_claim(bundle, policy, question.about, labels)
+        output = bundle.program.relations[bundle.plan.output]
+        wanted = None if question.to is None else parse_decision(question.to, output)
+        assumed, dropped = split_assumptions(bundle, labels)
+        with clock.catching_interrupt():
+            goal = self._goal(
+                claim, wanted, assumed, absent_inputs(bundle.plan.signature, instance)
+            )
+            case = Case(bundle, instance, labels, goal, policy, engine, clock)
+            if question.contrastive:
+                found = why_not(case, wanted)
+            else:
+                found = why(case, question, workers or os.cpu_count() or 1)
+        guarantee = Guarantee(
+            sufficient=found.sufficient,
+            minimal=found.minimal,
+            smallest=found.symbolic and len(found.inputs) <= found.fewest_inputs,
+            assumed=assumed,
+            dropped=dropped,
+            fewest_inputs=found.fewest_inputs,
+            symbolic=found.symbolic,
+        )
+        readings = self._readings(instance, labels)
+        return Explanation(
+            bundle.plan,
+            instance,
+            self._decide(labels),
+            tuple(found.inputs.get(reading.input, reading) for reading in readings),
+            kind="contrastive" if question.contrastive else "abductive",
+            guarantee=guarantee,
+            seconds=clock.seconds,
+            claim=claim,
+            policy=policy,
+            question=question,
+            digest=bundle.digest,
+            reasons=found.reasons,
+            change=found.change,
+            stopped=clock.stopped,
+        )
+
+    def _prepare(self, policy: Policy) -> Engine | None:
+        """Refuse what cannot be done, and load what is needed before the clock starts."""
+        bundle = self.bundle
+        self._decide((0,) * len(bundle.plan.signature.variables))
+        if policy.neural != "formal":
+            if policy.symbolic == "fewest_pixels":
+                raise HxError("`symbolic = fewest_pixels` needs `neural = formal`")
+            return None
+        for name, network in bundle.networks.items():
+            if not isinstance(network, Network):
+                raise HxError(
+                    f"network `{name}` has the operator {bundle.plan.networks[name].unbounded}, "
+                    "which cannot be bounded, so it has no formal explanation; "
+                    "use `--neural shap` or `--neural none`"
+                )
+        if policy.engine == "marabou":
+            from hxdsl.verifier.marabou import MarabouProver
+
+            return MarabouProver
+        return None
+
+    def _decide(self, labels: Labels) -> Decision:
+        batch = np.array([labels], dtype=np.int64)
+        return decide(self.bundle.program, self.bundle.plan.output, batch)[0]
+
+    def _readings(self, instance: Instance, labels: Labels) -> Iterator[InputReason]:
+        signature = self.bundle.plan.signature
+        absent = absent_inputs(signature, instance)
+        for index, source in enumerate(signature.inputs):
+            if index not in absent:
+                yield InputReason(index, tuple(labels[variable] for variable in source.variables))
+
+    def _weigh(self, instance: Instance, labels: Labels, count: int) -> Probabilities:
+        bundle, signature = self.bundle, self.bundle.plan.signature
+        if count < 0:
+            raise HxError(f"`probabilities` must be a positive number, not {count}")
+        assumed, _ = split_assumptions(bundle, labels)
+        certain = tuple(
+            bundle.program.circuit.leaf(variable, labels[variable])
+            for source, value in zip(signature.inputs, instance.values, strict=True)
+            if source.network is None or value is None
+            for variable in source.variables
+        )
+        rows = tuple(bundle.program.relations[bundle.plan.output].facts.items())
+        chances = exact.label_chances(bundle, instance, labels)
+        decisions, total = exact.likeliest(self._forest(assumed, certain), rows, chances, count)
+        return Probabilities(tuple(decisions), assumed, total)

@@ -1,0 +1,131 @@
+"""Facts and decisions as a user types them, matched to the rows of a relation."""
+
+import json
+import re
+from contextlib import suppress
+from ctypes import c_float
+
+from hxdsl.bundle.signature import Interval, Signature
+from hxdsl.circuit.program import GroundProgram, Relation
+from hxdsl.errors import HxError, did_you_mean
+from hxdsl.reading.labels import parse_json, parse_number, scalar
+from hxdsl.values import Decision, Row, Value
+
+_FACT = re.compile(r"\s*([\w:]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
+_ARGUMENT = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^,\s"']+)\s*(?:,\s*|\Z)""")
+_WHOLE = re.compile(r"[iu](\d+|size)")
+
+
+def parse_fact(text: str, program: GroundProgram, signature: Signature) -> tuple[str, Row]:
+    """The relation and row of a fact such as `action("stop")`."""
+    place = f"about `{text}`"
+    match = _FACT.fullmatch(text)
+    if not match:
+        raise HxError(f'{place}: expected one fact, such as action("stop")')
+    name = match[1]
+    if name not in program.relations:
+        hint = did_you_mean(name, program.relations)
+        raise HxError(f"{place}: there is no relation `{name}`" + (f"; {hint}" if hint else ""))
+    row = _match_row(program.relations[name], _arguments(match[2] or "", place), place)
+    if _names_a_real_value(program, signature, name, row):
+        raise HxError(
+            f"{place}: the model knows a real input only by its interval; "
+            "ask about a fact that compares it"
+        )
+    return name, row
+
+
+def parse_decision(given: Decision | str, relation: Relation) -> Decision:
+    """Rows, or their JSON. The brackets around a lone row or value may be left out."""
+    place = "the decision in `to`"
+    rows = parse_json(given, place) if isinstance(given, str) else given
+    columns = len(relation.types)
+    if not columns and isinstance(rows, bool):
+        rows = [[]] if rows else []
+    listed = list(rows) if isinstance(rows, list | tuple) else [rows]
+    if listed and not any(isinstance(row, list | tuple) for row in listed):
+        listed = [[value] for value in listed] if columns == 1 else [listed]
+    if not all(isinstance(row, list | tuple) for row in listed):
+        raise HxError(f"{place}: expected a list of rows, such as [[1], [2]]")
+    matched = {_match_row(relation, [scalar(v, place) for v in row], place) for row in listed}
+    return tuple(sorted(matched))
+
+
+def is_numeric(kind: str) -> bool:
+    return kind in ("f32", "f64") or bool(_WHOLE.fullmatch(kind))
+
+
+def _arguments(text: str, place: str) -> list[Value | None]:
+    values: list[Value | None] = []
+    at, text = 0, text.strip()
+    while at < len(text):
+        match = _ARGUMENT.match(text, at)
+        value = _constant(match[1]) if match else None
+        if not match or value is None:
+            raise HxError(
+                f"{place}: expected a number, true, false or text in quotes at `{text[at:]}`"
+            )
+        values.append(value)
+        at = match.end()
+    return values
+
+
+def _constant(word: str) -> Value | None:
+    if word.startswith("'"):
+        return word[1:-1]
+    if word.startswith('"') or word in ("true", "false"):
+        with suppress(json.JSONDecodeError):
+            value: Value = json.loads(word, strict=False)
+            return value
+    return parse_number(word)
+
+
+def _match_row(relation: Relation, values: list[Value | None], place: str) -> Row:
+    """The relation's own row, if it has an equal one: an f32 may be spelt in several ways."""
+    types = relation.types
+    if len(values) != len(types):
+        shape = f"({', '.join(types)})"
+        raise HxError(f"{place}: expected a row of the form {shape}, not {len(values)} values")
+    row = tuple(_typed(value, kind, place) for value, kind in zip(values, types, strict=True))
+
+    def rounded(row: Row) -> list[Value]:
+        pairs = zip(row, types, strict=True)
+        return [c_float(float(value)).value if kind == "f32" else value for value, kind in pairs]
+
+    wanted = rounded(row)
+    return next((known for known in relation.facts if rounded(known) == wanted), row)
+
+
+def _typed(value: Value | None, kind: str, place: str) -> Value:
+    if isinstance(value, bool):
+        if kind == "bool":
+            return value
+    elif isinstance(value, str):
+        if kind != "bool" and not is_numeric(kind):
+            return value
+    elif value is not None and is_numeric(kind) and abs(value) < 1e308:
+        if not _WHOLE.fullmatch(kind):
+            return float(value)
+        if value == int(value):
+            return int(value)
+    raise HxError(f"{place}: {json.dumps(value)} is not a value of type {kind}")
+
+
+def _names_a_real_value(program: GroundProgram, signature: Signature, name: str, row: Row) -> bool:
+    """Whether the fact has a number where the rules carry stand-ins for whole intervals."""
+    if not any(isinstance(variable.labels[0], Interval) for variable in signature.variables):
+        return False
+    reals = {group.name for group in signature.groups if group.kind == "real"}
+    tables = tuple(f"{group.name}_" for group in signature.groups if group.kind == "table")
+    stand_ins = {
+        fact[-1]
+        for other in program.relations
+        if other in reals or other.startswith(tables)
+        for fact in program.relations[other].facts
+        if fact and isinstance(fact[-1], float)
+    }
+    facts = program.relations[name].facts
+    return bool(facts) and any(
+        isinstance(value, float) and {fact[column] for fact in facts} <= stand_ins
+        for column, value in enumerate(row)
+    )

@@ -1,0 +1,126 @@
+"""From a symbolic reason to the allowed labels and the features of each selected input."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from math import ceil
+
+from hxdsl.explain import neural
+from hxdsl.explain.case import Case
+from hxdsl.explain.neural import Allowed, Outcome
+from hxdsl.explain.oracle import Oracle, Variables
+from hxdsl.explain.permitted import Permits
+from hxdsl.explain.result import InputReason
+
+Box = dict[int, tuple[int, ...]]  # labels for each selected variable
+
+
+@dataclass(frozen=True, slots=True)
+class Hierarchy:
+    variables: Variables
+    inputs: dict[int, InputReason]  # the selected ones
+    minimal: bool
+
+    @property
+    def features(self) -> int:
+        return sum(len(reason.features or ()) for reason in self.inputs.values())
+
+
+class Descent:
+    """Takes the selected inputs in turn: permit labels, find features, narrow the labels.
+
+    Plain inputs come last. They stay at their values whatever they are allowed, so room given
+    to them earlier would only cost the networks features.
+    """
+
+    def __init__(self, case: Case, oracle: Oracle, workers: int, lower_bound: bool) -> None:
+        self._case, self._oracle = case, oracle
+        self._workers, self._lower_bound = workers, lower_bound
+        self._proved: dict[tuple[int, Allowed], Outcome] = {}
+        self._waiting = 0  # networks' inputs that have yet to get their share of the time
+        self._decided = True  # whether every question about labels got its answer
+
+    def explain(self, variables: Variables, minimal: bool) -> Hierarchy:
+        case = self._case
+        inputs = sorted({case.goal.inputs[variable] for variable in variables})
+        read = [index for index in inputs if case.input(index).network]
+        permits = Permits(self._oracle, variables, minimal)
+        box: Box = {variable: (case.labels[variable],) for variable in sorted(variables)}
+        self._waiting, self._decided = len(read), True
+        ahead = self._independent(read, box, permits) if case.policy.neural == "formal" else {}
+        self._prove_together(ahead)
+        reasons = {}
+        for index in read + [index for index in inputs if index not in read]:
+            allowed = ahead.get(index) or self._permit(index, box, permits)
+            reasons[index], proved = self._reason(index, allowed, box, permits)
+            minimal &= proved
+            box |= self._entries(index, reasons[index].allowed, box)
+        return Hierarchy(variables, reasons, minimal and self._decided)
+
+    def sizes_alone(self) -> dict[int, int]:
+        """The features that keep each input's own labels, for every input that can matter."""
+        case = self._case
+        box: Box = {variable: (case.labels[variable],) for variable in case.goal.variables}
+        inputs = dict.fromkeys((case.goal.inputs[variable] for variable in box), 0)
+        jobs = {index: self._allowed(index, box) for index in inputs if case.input(index).network}
+        self._waiting = len(jobs)
+        self._prove_together(jobs)
+        return inputs | {job[0]: len(self._prove(job)[0].features or ()) for job in jobs.items()}
+
+    def _independent(self, read: list[int], box: Box, permits: Permits) -> dict[int, Allowed]:
+        """The inputs whose permitted labels do not depend on how the earlier ones narrow."""
+        alone = {index: self._permit(index, box, permits) for index in read}
+        widest = dict(box)
+        for index, allowed in alone.items():
+            widest |= self._entries(index, allowed, box)
+        if widest == box or len(read) == 1 or permits.safe(widest):
+            return alone
+        return {
+            i: each for i, each in alone.items() if i == read[0] or each == self._allowed(i, box)
+        }
+
+    def _permit(self, index: int, box: Box, permits: Permits) -> Allowed:
+        policy, source = self._case.policy, self._case.input(index)
+        if policy.scope == "system" and not (source.network and policy.neural == "shap"):
+            for variable in filter(box.__contains__, source.variables):
+                labels = permits.widest(variable, box)
+                self._decided &= labels is not None
+                box = box | {variable: labels or box[variable]}
+        return self._allowed(index, box)
+
+    def _reason(self, index: int, allowed: Allowed, box: Box, permits: Permits) -> Outcome:
+        case = self._case
+        if case.input(index).network is None or case.policy.neural == "none":
+            return neural.selected(case, index, allowed), True
+        if case.policy.neural == "shap":
+            return neural.attribute(case, index, allowed)
+        reason, proved = self._prove((index, allowed))
+        wide = [
+            v for v in case.input(index).variables if v in box and len(case.goal.choices[v]) > 2
+        ]
+        if len(wide) < 2 or case.policy.scope == "input" or reason.near_tie:
+            return reason, proved
+        reason, settled = neural.free_across_heads(
+            case, reason, lambda wider: permits.safe(box | self._entries(index, wider, box))
+        )
+        return reason, proved and settled
+
+    def _prove_together(self, jobs: dict[int, Allowed]) -> None:
+        if self._workers > 1 and len(jobs) > 1:
+            with ThreadPoolExecutor(min(self._workers, len(jobs))) as threads:
+                list(threads.map(lambda job: self._prove(job, self._workers), jobs.items()))
+
+    def _prove(self, job: tuple[int, Allowed], threads: int = 1) -> Outcome:
+        if job not in self._proved:
+            turns = max(1, ceil(self._waiting / threads))
+            self._waiting -= 1
+            with self._case.clock.share(2 / (turns + 1)) as stop:
+                self._proved[job] = neural.prove(self._case, *job, stop, self._lower_bound)
+        return self._proved[job]
+
+    def _allowed(self, index: int, box: Box) -> Allowed:
+        return tuple(box.get(variable) for variable in self._case.input(index).variables)
+
+    def _entries(self, index: int, allowed: Allowed, box: Box) -> Box:
+        """The labels of an input's selected heads, by variable."""
+        pairs = zip(self._case.input(index).variables, allowed, strict=True)
+        return {variable: labels for variable, labels in pairs if variable in box and labels}

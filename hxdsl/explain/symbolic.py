@@ -1,0 +1,115 @@
+"""Symbolic reasons: sets of variables whose labels entail the claim.
+
+Every reason meets every correction, a set of variables whose change can break the claim. So the
+cheapest set that meets the corrections known so far is a lower bound, and if it suffices it is a
+smallest reason. If not, it yields a new correction. This is the implicit hitting set loop.
+"""
+
+from contextlib import suppress
+
+from hxdsl.explain.diagram_search import cheapest_reason
+from hxdsl.explain.oracle import Costs, Oracle, Variables
+from hxdsl.explain.sat import Cheapest, Sat, Spent
+
+# Work for the SAT solver, then steps for the diagram: neither is known to be the quicker.
+ROUNDS = ((1_000_000, 2_000_000), (10_000_000, 10_000_000), (60_000_000, 0))
+MINIMAL_WORK = 100_000_000
+
+
+class ReasonSearch:
+    """`best` suffices at all times, so the search may end at any moment."""
+
+    def __init__(self, oracle: Oracle, costs: Costs) -> None:
+        self.oracle, self.costs, self.effort = oracle, costs, oracle.effort
+        self.best: Variables = frozenset(oracle.goal.variables)
+        self.minimal = not self.best
+        self.floor = 0  # no reason costs less
+        self.corrections: list[Variables] = []
+        self._used = {variable: at for at, variable in enumerate(oracle.goal.variables, 1)}
+        self._sets = Sat([], len(self._used), self.effort)
+        self._cheapest = Cheapest(self._sets, costs.weights(self._sets, self._used))
+
+    @property
+    def smallest(self) -> bool:
+        return self.costs(self.best) <= self.floor
+
+    def find_minimal(self) -> None:
+        self.effort.left = MINIMAL_WORK
+        with suppress(Spent):
+            for variable in sorted(self.best, reverse=True):
+                if variable in self.best and self.oracle.suffices(self.best - {variable}):
+                    self.best = self.oracle.core()
+            self.minimal = True
+        if self.minimal and self.best:
+            self.floor = min(self.costs([variable]) for variable in self._used)
+
+    def find_smallest(self) -> None:
+        for work, steps in ROUNDS:
+            if not self.smallest:
+                self.effort.left = work
+                with suppress(Spent):
+                    self._by_hitting_sets()
+            if not self.smallest and steps:
+                self.effort.left = steps
+                with suppress(Spent):
+                    self._by_diagram(steps)
+        self.minimal |= self.smallest
+
+    def cheapest_candidate(self) -> Variables | None:
+        """The cheapest set that meets the known corrections and holds no excluded reason."""
+        return self._chosen() if self._cheapest.solve() else None
+
+    def any_candidate(self) -> Variables | None:
+        return self._chosen() if self._sets.solve() else None
+
+    @property
+    def candidate_floor(self) -> int:
+        return self._cheapest.floor
+
+    def exclude(self, reason: Variables) -> None:
+        self._sets.add([-self._used[variable] for variable in sorted(reason)])
+
+    def complete(self, fixed: Variables) -> Variables:
+        """Add disjoint corrections to `fixed` until it suffices, and note each."""
+        while not self.oracle.suffices(fixed):
+            fixed |= self.note_correction()
+        return fixed
+
+    def note_correction(self) -> Variables:
+        """Learn from the oracle's last counterexample."""
+        correction = self.oracle.correction()
+        self.corrections.append(correction)
+        self._sets.add([self._used[variable] for variable in sorted(correction)])
+        return correction
+
+    def shrink(self, reason: Variables) -> Variables:
+        for variable in sorted(reason, reverse=True):
+            if variable in reason and self.oracle.suffices(reason - {variable}):
+                reason = self.oracle.core()
+        return reason
+
+    def _chosen(self) -> Variables:
+        true = {each for each in self._sets.model()[: len(self._used)] if each > 0}
+        return frozenset(variable for variable, used in self._used.items() if used in true)
+
+    def _by_hitting_sets(self) -> None:
+        while True:
+            try:
+                candidate = self.cheapest_candidate()
+            finally:
+                self.floor = max(self.floor, self.candidate_floor)
+            if candidate is None or self.smallest:
+                return
+            if self.complete(candidate) == candidate:
+                self.best = candidate
+                return
+            if self.costs(core := self.oracle.core()) < self.costs(self.best):
+                self.best, self.minimal = self.shrink(core), True
+
+    def _by_diagram(self, steps: int) -> None:
+        self.effort.spend()
+        if diagram := self.oracle.goal.diagram(steps, self.effort.spend):
+            labels, ceiling = self.oracle.labels, self.costs(self.best)
+            cheaper = cheapest_reason(diagram, labels, self.costs, ceiling, self.effort)
+            self.best = self.best if cheaper is None else cheaper
+            self.floor = self.costs(self.best)

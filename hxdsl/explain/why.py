@@ -1,0 +1,68 @@
+"""Why: the symbolic reason, then the neural reason of each input in it."""
+
+from dataclasses import dataclass
+
+from hxdsl.explain.case import Case
+from hxdsl.explain.enumeration import list_reasons
+from hxdsl.explain.hierarchy import Descent, Hierarchy
+from hxdsl.explain.oracle import Costs, Oracle
+from hxdsl.explain.question import Question
+from hxdsl.explain.result import Change, InputReason, Reasons
+from hxdsl.explain.sat import Effort
+from hxdsl.explain.symbolic import ReasonSearch
+
+COMPARED_REASONS = 32  # by `fewest_pixels`, where the sizes of inputs do not simply add up
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    inputs: dict[int, InputReason]  # the selected ones
+    sufficient: bool
+    symbolic: bool
+    minimal: bool
+    fewest_inputs: int
+    reasons: Reasons | None = None
+    change: Change | None = None
+
+
+def why(case: Case, question: Question, workers: int) -> Findings:
+    policy, clock = case.policy, case.clock
+    oracle = Oracle(case.goal, case.labels, Effort(clock.stop))
+    search = ReasonSearch(oracle, Costs(case.goal))
+    search.find_minimal()
+    if policy.symbolic != "minimal":
+        with clock.share(0.5 if case.bundle.networks else 1.0) as oracle.effort.stop:
+            search.find_smallest()
+        oracle.effort.stop = clock.stop
+    descent = Descent(case, oracle, workers, question.lower_bound)
+    found = descent.explain(search.best, search.minimal)
+    if policy.symbolic == "fewest_pixels":
+        found = _fewest_features(case, oracle, descent, found)
+    fewest_inputs = search.floor // search.costs.unit
+    reasons = None
+    if question.reasons is not None:
+        search.find_smallest()
+        reasons = list_reasons(search, None if question.reasons == "all" else question.reasons)
+    proved = policy.neural != "shap"
+    return Findings(found.inputs, proved, True, proved and found.minimal, fewest_inputs, reasons)
+
+
+def _fewest_features(case: Case, oracle: Oracle, descent: Descent, best: Hierarchy) -> Hierarchy:
+    """Weigh each input by the features that keep its own labels, and take the lightest reason.
+
+    That is exact if no label can widen and no heads share a picture. Otherwise the next
+    lightest are explained too.
+    """
+    goal, sizes = case.goal, descent.sizes_alone()
+    costs = Costs(goal, {index: size * (len(sizes) + 1) + 1 for index, size in sizes.items()})
+    search = ReasonSearch(oracle, costs)
+    search.find_minimal()
+    search.find_smallest()
+    widens = case.policy.scope == "system" and any(len(goal.choices[v]) > 2 for v in goal.variables)
+    candidates = [search.best] if search.minimal else []
+    if widens or costs.of_head:
+        candidates = [frozenset(each) for each in list_reasons(search, COMPARED_REASONS).found]
+    for variables in candidates:
+        found = descent.explain(variables, minimal=True)
+        best = found if found.features < best.features else best
+    return best

@@ -1,0 +1,203 @@
+"""Why not: the fewest inputs that must change, and the features that bring it about."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from hxdsl.bundle.signature import Interval, Label, NoFact
+from hxdsl.circuit.evaluation import decide, truth
+from hxdsl.explain.case import Case
+from hxdsl.explain.change_search import ChangeSearch
+from hxdsl.explain.labeling import read_input
+from hxdsl.explain.oracle import Oracle
+from hxdsl.explain.result import Change, InputReason
+from hxdsl.explain.sat import Effort, Spent
+from hxdsl.explain.why import Findings
+from hxdsl.reading.labels import value_of
+from hxdsl.values import Decision, Value
+from hxdsl.verifier import results
+from hxdsl.verifier.changes import reach
+from hxdsl.verifier.query import Region
+
+Target = tuple[int | None, ...]  # a label for each head; None is any
+Moves = dict[int, tuple[results.Change, float]]  # by input, with the seconds taken
+
+
+def why_not(case: Case, wanted: Decision | None) -> Findings:
+    return _WhyNot(case, wanted).answer()
+
+
+class _WhyNot:
+    def __init__(self, case: Case, wanted: Decision | None) -> None:
+        self._case, self._wanted = case, wanted
+        self._search = ChangeSearch(
+            Oracle(case.goal, case.labels, Effort(case.clock.stop)), case.clock
+        )
+        self._rough: dict[tuple[int, Target], results.Change] = {}
+        self._proved = True  # that every label given up on is out of reach
+        self._fewest = 0  # no change has fewer inputs
+
+    def answer(self) -> Findings:
+        try:
+            first = self._propose()
+        except Spent:
+            return self._nothing("unknown")
+        if first is None:
+            return self._nothing("impossible")
+        fewest_labels = self._fewest
+        labels: list[int] | None = list(first)
+        if self._case.policy.neural == "formal":
+            with suppress(Spent):
+                while labels is not None:
+                    if (moves := self._find_moves(labels)) is not None:
+                        return self._replayed(labels, moves)
+                    labels = self._propose()
+        elif not self._read_inputs(first):
+            return self._replayed(first, {})
+        self._fewest = fewest_labels
+        return self._labels_only(first, out_of_reach=labels is None and self._proved)
+
+    def _propose(self) -> list[int] | None:
+        labels = self._search.propose()
+        if self._proved:
+            self._fewest = self._search.fewest_inputs
+        return labels
+
+    def _find_moves(self, labels: list[int]) -> Moves | None:
+        """Make each network read its new labels, which heads that do not matter may amend."""
+        case, indices = self._case, self._read_inputs(labels)
+        rough_labels, rough = list(labels), {}
+        for index in indices:  # every input must be able to move before any is worth shrinking
+            move, asked = self._move(index, rough_labels, case.region(index), shrink=False)
+            if not move.reached:
+                if move.reached is None and case.clock.stop.due():
+                    raise Spent
+                self._proved &= move.reached is False
+                self._search.forbid(asked)
+                return None
+            rough[index] = move, 0.0
+        moves = {}
+        for index in indices:
+            started = time.monotonic()
+            move, _ = self._move(index, labels, case.region(index), shrink=True)
+            if not move.reached:
+                labels[:] = rough_labels
+                return rough
+            moves[index] = self._least(index, labels, move), time.monotonic() - started
+        return moves
+
+    def _move(
+        self, index: int, labels: list[int], region: Region, shrink: bool
+    ) -> tuple[results.Change, dict[int, int]]:
+        """Ask for the changed heads alone, then also for each that moved and spoiled it."""
+        case, variables = self._case, self._case.input(index).variables
+        asked = {v: labels[v] for v in variables if labels[v] != case.labels[v]}
+        while True:
+            target = tuple(map(asked.get, variables))
+            move = None if shrink else self._rough.get((index, target))
+            move = move or reach(
+                region, target, engine=case.engine, stop=case.clock.stop, shrink=shrink
+            )
+            if not shrink:
+                self._rough[index, target] = move
+            if not move.reached:
+                return move, asked
+            read = dict(zip(variables, read_input(case.bundle, index, move.point), strict=True))
+            trial = [read.get(variable, label) for variable, label in enumerate(labels)]
+            if self._breaks(trial):
+                labels[:] = trial
+                return move, asked
+            asked |= {v: labels[v] for v in variables if trial[v] != labels[v]}
+
+    def _least(self, index: int, labels: list[int], move: results.Change) -> results.Change:
+        """Switch to another label that does as well, if only a part of the features reaches it."""
+        case, region = self._case, self._case.region(index)
+        variables = case.input(index).variables
+        before = [case.labels[v] if v in variables else label for v, label in enumerate(labels)]
+        for variable in variables:
+            for label in self._working_labels(before, variable):
+                if label == labels[variable] or len(move.features) < 2:
+                    continue
+                low, high = region.box(np.isin(range(region.features), move.features))
+                trial = [*before[:variable], label, *before[variable + 1 :]]
+                other, _ = self._move(index, trial, replace(region, low=low, high=high), True)
+                if other.reached and len(other.features) < len(move.features):
+                    move, labels[:] = other, trial
+        return move
+
+    def _replayed(self, labels: list[int], moves: Moves) -> Findings:
+        case, inputs = self._case, self._changed_inputs(labels)
+        replayed = list(case.labels)
+        for index, reason in inputs.items():
+            if index in moves:
+                move, seconds = moves[index]
+                reason = replace(reason, changed=move.point, features=move.features)
+                inputs[index] = replace(reason, seconds=seconds)
+            read = read_input(case.bundle, index, inputs[index].changed)
+            for variable, label in zip(case.input(index).variables, read, strict=True):
+                replayed[variable] = label
+        if replayed != labels or not self._breaks(replayed):
+            return self._labels_only(labels, out_of_reach=False)
+        minimal = len(inputs) <= self._fewest and all(move.minimal for move, _ in moves.values())
+        change = Change("replayed", self._decision(replayed), self._wanted)
+        return Findings(inputs, True, True, minimal, self._fewest, change=change)
+
+    def _labels_only(self, labels: list[int], out_of_reach: bool) -> Findings:
+        inputs = self._changed_inputs(labels)
+        change = Change("labels_only", self._decision(labels), self._wanted, out_of_reach)
+        return Findings(inputs, False, True, False, self._fewest, change=change)
+
+    def _nothing(self, outcome: Literal["impossible", "unknown"]) -> Findings:
+        return Findings({}, False, False, False, 0, change=Change(outcome, wanted=self._wanted))
+
+    def _changed_inputs(self, labels: list[int]) -> dict[int, InputReason]:
+        """Plain inputs move to the nearest label that does it, which is noted in `labels`."""
+        case, reasons = self._case, {}
+        for index in self._changed(labels):
+            variables, old = case.input(index).variables, case.labels_of(index)
+            value = None if case.input(index).network else self._settle(labels, variables[0])
+            new = tuple(labels[variable] for variable in variables)
+            heads = tuple(head for head, label in enumerate(new) if label != old[head])
+            reasons[index] = InputReason(index, old, True, heads, to=new, changed=value)
+        return reasons
+
+    def _settle(self, labels: list[int], variable: int) -> Value | None:
+        present = self._case.labels[variable]
+        named = self._case.bundle.plan.signature.variables[variable].labels
+        labels[variable] = min(
+            self._working_labels(labels, variable),
+            key=lambda label: (isinstance(named[label], NoFact), abs(label - present)),
+        )
+        return _nearest_value(named[labels[variable]], rising=labels[variable] > present)
+
+    def _working_labels(self, labels: Sequence[int], variable: int) -> list[int]:
+        """The new labels of one variable that do it, with the others as they are."""
+        goal, present = self._case.goal, self._case.labels[variable]
+        works = goal.breaks_with(labels, variable, goal.choices[variable])
+        return [label for label in np.flatnonzero(works).tolist() if label != present]
+
+    def _changed(self, labels: Sequence[int]) -> list[int]:
+        pairs = zip(self._case.goal.inputs, labels, self._case.labels, strict=True)
+        return sorted({index for index, new, old in pairs if new != old})
+
+    def _read_inputs(self, labels: Sequence[int]) -> list[int]:
+        return [index for index in self._changed(labels) if self._case.input(index).network]
+
+    def _breaks(self, labels: Sequence[int]) -> bool:
+        goal = self._case.goal
+        return bool(truth(goal.circuit, np.array([labels]), [goal.breaks])[0, 0])
+
+    def _decision(self, labels: Sequence[int]) -> Decision:
+        bundle = self._case.bundle
+        return decide(bundle.program, bundle.plan.output, np.array([labels]))[0]
+
+
+def _nearest_value(label: Label, rising: bool) -> Value | None:
+    """The end of an interval that is met first, if it belongs to it; else some value in it."""
+    if isinstance(label, Interval) and (label.low_closed if rising else label.high_closed):
+        return label.low if rising else label.high
+    return value_of(label)
