@@ -230,13 +230,12 @@ def _max_pool(call: Call) -> Traced:
 
 def _average_pool(call: Call) -> Traced:
     x, window = _window(call, call.settings["kernel_shape"])
-    if call.settings.get("count_include_pad"):
-        if call.settings.get("ceil_mode") and window.pads[2:] > window.pads[:2]:
-            raise Unboundable  # runtimes differ on the divisor past the padding
-        x, window = _without_zero_border(x, window)
-        return _slide(x, AvgPool(window, count_pads=True), call.shape)
-    if any(window.pads):
+    padded = any(call.settings.get("pads", ())) or "SAME" in call.settings.get("auto_pad", "")
+    counts_pads = padded and call.settings.get("count_include_pad")
+    if any(window.pads) and not counts_pads:
         return _slide(x, AvgPool(window), call.shape)
+    if call.settings.get("ceil_mode") and np.greater(window.pads[2:], window.pads[:2]).any():
+        raise Unboundable  # the last window has a divisor of its own
     x, window = _without_zero_border(x, window)
     return _slide(x, AvgPool(window, count_pads=True), call.shape)
 

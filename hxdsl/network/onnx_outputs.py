@@ -20,7 +20,7 @@ from hxdsl.reading.labels import find_label
 
 # These keep the order of the scores, so the label can be read before them.
 _ORDER_KEEPING = {"Cast", "ZipMap", "Softmax", "LogSoftmax", "Sigmoid", "Log", "Exp", "ArgMax"}
-_VOTING = {"TreeEnsembleClassifier", "TreeEnsemble", "TopK", "ReduceLogSumExp"}
+_VOTING = {"TreeEnsembleClassifier", "TreeEnsemble", "TopK"}
 _CLASS_LISTS = ("classlabels_strings", "classlabels_ints", "classlabels_int64s")
 
 
@@ -182,12 +182,12 @@ def _columns(widths: list[int], reader: Reader) -> Sequence[int] | None:
 
 
 def _as_logits(writer: Writer, tensor: str, values: NDArray[Any], votes: bool) -> str:
-    """With `votes`, the scores may be probabilities that have no logits behind them."""
+    """With `votes`, the scores may be counts or probabilities that have no logits behind them."""
     rows = writer.add("Reshape", tensor, [-1, values.shape[1]])
     rows = writer.add("Cast", rows, to=TensorProto.FLOAT)
     if values.shape[1] == 1 and values.dtype.kind in "bi":  # the graph has already cut it
         return writer.add("Sub", rows, 0.5)
-    if votes and values.min() > -1e-6 and np.allclose(values.sum(axis=1), 1, atol=1e-4):
+    if votes and values.min() > -1e-6 and values.shape[1] > 1:
         return writer.add("Log", writer.add("Add", writer.add("Relu", rows), 1e-30))
     return rows
 

@@ -1,5 +1,6 @@
 """Runs a graph that takes rows of float32 values."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -49,5 +50,5 @@ class Session:
         except HxError:
             raise
         except Exception as error:  # onnxruntime's errors share no other base class
-            reason = " ".join(str(error).split(" : ")[-1].split())
+            reason = " ".join(re.split(" : |, Error ", str(error))[-1].split())
             raise HxError(f"{self._place}: onnxruntime cannot run it: {reason:.400}") from None

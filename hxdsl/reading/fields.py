@@ -37,6 +37,8 @@ def read_fields(
     values: list[Kept | Value | None] = [None] * len(signature.inputs)
     for group in signature.groups:
         found: list[Any]
+        if group.shape and group.name in fields:
+            _refuse_both(signature, group, fields)
         if group.kind == "table":
             found = _table_row(signature, group, fields)
         elif (network := signature.inputs[group.inputs[0]].network) is None:
@@ -46,6 +48,12 @@ def read_fields(
         for position, value in zip(group.inputs, found, strict=False):
             values[position] = value
     return values
+
+
+def _refuse_both(signature: Signature, group: Group, fields: Mapping[str, object]) -> None:
+    for position in group.inputs:
+        if (name := signature.inputs[position].name) in fields:
+            raise HxError(f"`{name}` is given twice: alone, and as part of `{group.name}`")
 
 
 def _samples(
@@ -145,6 +153,8 @@ def _row_cells(row: Any, group: Group) -> dict[str, object]:
         if len(row) != 1:
             raise HxError(f"{group.name}: takes one row, but the data frame has {len(row)}")
         row = row.astype(object).iloc[0]
+    if hasattr(row, "notna"):
+        row = row.astype(object).where(row.notna(), None)
     if not hasattr(row, "items"):
         return {}  # a column with the table's own name
     return {f"{group.name}.{name}": cell for name, cell in tidy(dict(row.items())).items()}

@@ -75,11 +75,15 @@ def find_label(labels: Sequence[Label], value: Value) -> int | None:
     for reading in _readings(value):
         if reading in labels:
             return labels.index(reading)
-        if not isinstance(reading, str):
+        if _is_number(reading):
             for position, label in enumerate(labels):
                 if isinstance(label, Interval) and reading in label:
                     return position
     return None
+
+
+def _is_number(value: Value | None) -> bool:
+    return not isinstance(value, bool | str | None) and abs(value) < 1e308
 
 
 def _readings(value: Value) -> list[Value]:
@@ -152,8 +156,8 @@ def refusal(labels: Sequence[Label], value: Value | None) -> str:
     """Why a value has none of the labels."""
     intervals = [label for label in labels if isinstance(label, Interval)]
     if intervals:
-        if isinstance(value, str) and parse_number(value) is None:
-            return f"{value[:60]!r} is not a number such as 1234.5"
+        if not _is_number(parse_number(value) if isinstance(value, str) else value):
+            return f"{value!r:.60} is not a number such as 1234.5"
         low, high = min(i.low for i in intervals), max(i.high for i in intervals)
         return f"{value} is outside its range, {low:g} to {high:g}"
     known = [label for label in labels if not isinstance(label, Interval | NoFact)]

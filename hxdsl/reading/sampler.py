@@ -54,7 +54,7 @@ class Sampler(Generic[Kept]):
         if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes | set):
             raise HxError(f"{name}: expected a path, picture or array, not {given!r:.60}")
         items = list(given)
-        board = board if len(items) == 1 else None
+        board = board if len(items) == 1 and board and not board.up_to else None
         return [kept for item in items for kept in self.many(item, name, board)]
 
     def _text(self, text: str, name: str, board: Group | None) -> list[Kept | None]:

@@ -136,7 +136,7 @@ class _TaskWriter:
         if heads > 1 and not any(isinstance(label, Mapping) for label in labels):
             labels = [labels[start : start + heads] for start in range(0, len(labels), heads)]
         present = sum(self.picks[-1][position] >= 0 for position in group.inputs)
-        if not present <= len(labels) <= len(group.inputs) and any(labels):
+        if labels != [""] and not present <= len(labels) <= len(group.inputs):
             raise HxError(f"{_LABELS}: `{group.name}` has {present} inputs, not {len(labels)}")
         return zip(group.inputs[:present], labels, strict=False)
 

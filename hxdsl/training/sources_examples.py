@@ -110,7 +110,7 @@ def _idx(source: DataSource, examples: Examples) -> None:
 def _open_idx(path: Path, files: ExitStack) -> StoredArray:
     file: Any = files.enter_context(path.open("rb"))
     if file.peek(2).startswith(b"\x1f\x8b"):
-        file = files.enter_context(gzip.open(file))
+        file = gzip.GzipFile(fileobj=file)
     try:
         zero, kind, axes = struct.unpack(">HBB", file.read(4))
         shape = struct.unpack(f">{axes}I", file.read(4 * axes))

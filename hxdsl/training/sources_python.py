@@ -4,7 +4,6 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -24,7 +23,7 @@ def called(path: Path, function: str) -> Iterator[Any]:
     sys.path.insert(0, str(path.parent))
     try:
         with redirect_stdout(sys.stderr):  # standard output is for results
-            exec(SourceFileLoader.source_to_code(code, path), vars(module))
+            exec(compile(code, path, "exec"), vars(module))
             if not callable(getattr(module, function, None)):
                 names = [name for name, value in vars(module).items() if callable(value)]
                 hint = did_you_mean(function, names)
@@ -65,8 +64,10 @@ def items(returned: Any, name: str) -> Iterator[Any]:
     try:
         yield from iterator
     except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        raise _failure(f"{name} failed at {frame.filename}:{frame.lineno}", error) from error
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        frames = [frame for frame in frames if frame.filename == frames[0].filename]
+        place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else name
+        raise _failure(place, error) from error
 
 
 def _failure(place: str, error: BaseException) -> HxError:
