@@ -1,0 +1,180 @@
+"""Gradient steps on some networks, and how well they do."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from math import prod
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from hxdsl.arrays import Floats, Ints
+from hxdsl.network.labels import head_slices, read_labels
+from hxdsl.network.layers import Classifier
+from hxdsl.spec.model import Spec
+from hxdsl.training import objective
+from hxdsl.training.course import Course
+from hxdsl.training.dataset import Pool, Tasks
+from hxdsl.training.exam import Exam, Labelled, Logits, Read, in_chunks, reading, subset
+from hxdsl.training.optimiser import Group
+from hxdsl.training.student import Student
+
+Students = Mapping[str, Student]
+
+_RATE = 0.05  # over the root of a layer's fan-in, so that every layer moves at a like pace
+_DECAY = 0.1
+_EXAMPLES_A_STEP = 256
+_SUPERVISED_A_STEP = 32
+_SURE = 7.0  # the logit of an imported network's label: it decides, but it can be wrong
+_REHEARSED = 256  # training tasks that show whether the answers are fitted
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    accuracy: float
+    loss: float
+
+
+class Classroom:
+    def __init__(
+        self,
+        spec: Spec,
+        course: Course,
+        tasks: Tasks,
+        imported: Mapping[str, Classifier],
+        likelihood: objective.Engine,
+        engine: objective.Engine,
+    ) -> None:
+        """`engine` gives the gradients; `likelihood` measures."""
+        self.spec, self.course, self.tasks = spec, course, tasks
+        self.likelihood, self._engine = likelihood, engine
+        self.rng = np.random.default_rng([abs(spec.train.seed), 1])
+        readers = course.layout.signature.readers
+        self._frozen = {
+            name: _remembered(network, readers[name].head_sizes)
+            for name, network in imported.items()
+            if name in course.layout.seats
+        }
+        self.rehearsal = self._exam(subset(tasks, np.arange(min(len(tasks), _REHEARSED))))
+        self.validation = self._exam(course.validation) if course.validation else self.rehearsal
+        inputs = sum(len(seats.inputs) for seats in course.layout.seats.values())
+        usual = 64 if course.drawer else int(np.clip(2 * _EXAMPLES_A_STEP // inputs, 8, 64))
+        self.batch = min(spec.train.batch or usual, len(tasks))
+        self.worst_loss = np.inf  # a task's loss is cut off here, so that a few cannot dominate
+        self._batches = self._shuffled()
+
+    @property
+    def steps_an_epoch(self) -> int:
+        """One pass over the tasks or, if that is more, over the examples that fill drawn ones."""
+        steps = -(-len(self.tasks) // self.batch)
+        for name, stock in self.course.drawer.stocks.items() if self.course.drawer else ():
+            shown = min(self.batch * len(self.course.layout.seats[name].inputs), self._most_shown)
+            steps = max(steps, len(stock.rows) // shown)
+        return steps
+
+    @property
+    def _most_shown(self) -> int:
+        """Rules cost less than networks, so an example serves several of a step's drawn tasks."""
+        return max(_EXAMPLES_A_STEP, 4 * self.batch)
+
+    def groups(self, students: Students) -> list[Group]:
+        return [
+            Group(list(stage.weights), self._rate(stage.weights[0]), _DECAY)
+            for student in students.values()
+            for stage in student.stages
+            if stage.weights
+        ]
+
+    def _rate(self, weight: Tensor) -> float:
+        return self.spec.train.rate or _RATE / prod(weight.shape[1:]) ** 0.5
+
+    def study(self, students: Students) -> None:
+        """Leave the gradient of one batch's loss on the students' tensors."""
+        exam = self._exam(next(self._batches))
+        tensors = {
+            name: student(exam.pools[name].take(exam.rows[name]))
+            for name, student in students.items()
+        }
+        logits = {
+            name: read(exam.pools[name], exam.rows[name]) for name, read in self._frozen.items()
+        }
+        logits |= {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
+        slopes = objective.gradients(self._engine, exam, logits)[1]
+        terms = [(tensor * tensor.new_tensor(slopes[name] / len(exam.slots))).sum()
+                 for name, tensor in tensors.items()]  # fmt: skip
+        if self.spec.train.supervise:
+            terms += [loss for name in students for loss in self._supervised(name, students[name])]
+        torch.autograd.backward(terms)
+
+    def _supervised(self, name: str, student: Student) -> Iterator[Tensor]:
+        """Weighted as if every input of a task came with its label."""
+        sets = [each for each in self.course.known[name] if len(each.rows)]
+        weight = self.spec.train.supervise * len(self.course.layout.seats[name].inputs)
+        for each in sets:
+            yield weight / len(sets) * self._label_loss(name, student, each)
+
+    def _label_loss(self, name: str, student: Student, known: Labelled) -> Tensor:
+        rows = self.rng.choice(known.rows, min(len(known.rows), _SUPERVISED_A_STEP), replace=False)
+        logits = student(known.pool.take(rows))
+        labels = torch.as_tensor(known.pool.labels[rows], device=logits.device)
+        heads = head_slices(self.course.layout.signature.readers[name].head_sizes)
+        each = [
+            functional.cross_entropy(
+                logits[:, head], labels[:, at], ignore_index=-1, reduction="sum"
+            )
+            for at, head in enumerate(heads)
+        ]
+        return torch.stack(each).sum() / len(rows)
+
+    def logits(self, exam: Exam, students: Students) -> Logits:
+        own = {name: in_chunks(each.logits, len(each.order)) for name, each in students.items()}
+        return exam.logits(self._frozen | own)
+
+    def constant(self, exam: Exam, priors: Mapping[str, Floats]) -> Logits:
+        """The logits of networks that say `priors` whatever they see."""
+        fixed = {
+            name: read(exam.pools[name], exam.rows[name]) for name, read in self._frozen.items()
+        }
+        return fixed | {name: np.tile(p, (len(exam.rows[name]), 1)) for name, p in priors.items()}
+
+    def loss(self, exam: Exam, logits: Logits) -> float:
+        losses = objective.losses(self.likelihood, exam, logits)
+        possible = losses[~np.isposinf(losses)]
+        return float(np.minimum(possible, self.worst_loss).mean()) if len(possible) else 0.0
+
+    def mark(self, exam: Exam, students: Students) -> Mark:
+        logits = self.logits(exam, students)
+        return Mark(exam.accuracy(logits), self.loss(exam, logits))
+
+    def _exam(self, tasks: Tasks) -> Exam:
+        return Exam(self.course.layout, self.course.goal, tasks)
+
+    def _shuffled(self) -> Iterator[Tasks]:
+        while True:
+            order = self.rng.permutation(len(self.tasks))
+            for chosen in np.array_split(order, -(-len(order) // self.batch)):
+                tasks = subset(self.tasks, chosen)
+                if drawer := self.course.drawer:
+                    tasks = replace(
+                        tasks, picks=drawer.refill(tasks.picks, self.rng, self._most_shown)
+                    )
+                yield tasks
+
+
+def _remembered(network: Classifier, head_sizes: tuple[int, ...]) -> Read:
+    """An imported network's labels as logits. Each example is read once."""
+    memory: dict[Pool, Ints] = {}
+    read, firsts = reading(network), [head.start for head in head_slices(head_sizes)]
+
+    def logits(pool: Pool, rows: Ints) -> Floats:
+        if pool not in memory:
+            memory[pool] = np.full(pool.labels.shape, -1)
+        labels = memory[pool]
+        new = rows[labels[rows, 0] < 0]
+        labels[new] = read_labels(read(pool, new), head_sizes)
+        sure = np.zeros((len(rows), sum(head_sizes)))
+        np.put_along_axis(sure, labels[rows] + firsts, _SURE, axis=1)
+        return sure
+
+    return logits

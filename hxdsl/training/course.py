@@ -1,0 +1,177 @@
+"""A spec's data, loaded and parted: what to train on, what to steer by, and what to test on."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hxdsl.arrays import Ints
+from hxdsl.errors import Diagnostic, SourceError
+from hxdsl.spec.model import Data, DataSource, Spec
+from hxdsl.training import splits
+from hxdsl.training.dataset import Pool, Tasks
+from hxdsl.training.drawing import Drawer, Stock
+from hxdsl.training.exam import Labelled, subset
+from hxdsl.training.goal import Goal
+from hxdsl.training.layout import Layout
+from hxdsl.training.sources import load_examples, load_tasks
+
+TRAINING_TASKS, VALIDATION_TASKS, TEST_TASKS, PLAIN_TASKS = 4096, 1024, 2048, 128
+_MOST_CHECKED = 10_000  # labelled examples that measure or name a network's labels
+
+
+def _by_network() -> defaultdict[str, list[Labelled]]:
+    return defaultdict(list)
+
+
+@dataclass(eq=False)
+class Course:
+    layout: Layout
+    goal: Goal
+    train: Tasks | None = None
+    drawer: Drawer | None = None  # shows drawn training tasks with other examples
+    validation: Tasks | None = None
+    test: Tasks | None = None
+    known: defaultdict[str, list[Labelled]] = field(default_factory=_by_network)  # may be learned
+    checks: defaultdict[str, list[Labelled]] = field(default_factory=_by_network)  # never learned
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def prepare(spec: Spec, layout: Layout, goal: Goal, learners: Collection[str]) -> Course:
+    """`learners` are the networks to train. Without any, all the data is for testing."""
+    planner = _Planner(spec, Course(layout, goal))
+    examples, tasks = planner.load(spec.data)
+    test_examples, test_tasks = planner.load(spec.test)
+    if not learners:
+        planner.test_on(examples | test_examples, test_tasks or tasks)
+    elif tasks is not None:
+        planner.part_tasks(tasks, hold_out=test_tasks is None and not planner.covers(test_examples))
+        planner.part_checks(examples, test_examples.keys())
+        planner.test_on(test_examples, test_tasks)
+    else:
+        held_out = planner.draw(examples, learners, test_examples.keys())
+        planner.test_on(test_examples, test_tasks, held_out)
+    return planner.course
+
+
+class _Planner:
+    def __init__(self, spec: Spec, course: Course) -> None:
+        self.spec, self.course, self.layout = spec, course, course.layout
+        self.rng = np.random.default_rng([abs(spec.train.seed), 0])
+        self.seen: dict[str, Ints] = {}  # fingerprints of the examples in given training tasks
+
+    def load(self, data: Data) -> tuple[dict[str, Pool], Tasks | None]:
+        signature, goal = self.layout.signature, self.course.goal
+        examples = {
+            name: load_examples(source, signature.readers[name])
+            for name, source in data.examples.items()
+            if name in signature.readers
+        }
+        tasks = data.tasks and load_tasks(data.tasks, signature, goal.relation.types, goal.output)
+        for pool in [*examples.values(), *(tasks.pools.values() if tasks else ())]:
+            self.course.notes += pool.notes
+        return examples, tasks
+
+    def covers(self, networks: Collection[str]) -> bool:
+        return all(name in networks for name in self.layout.seats)
+
+    def draw(
+        self, examples: dict[str, Pool], learners: Collection[str], tested: Collection[str]
+    ) -> dict[str, Labelled]:
+        """Draw training and validation tasks; give back the examples left for testing."""
+        parts = {}
+        for name in self.layout.seats:
+            if name not in examples:
+                message = f"tasks cannot be drawn without examples for `{name}`"
+                hint = f"add `{name} = …` to `data`, or give whole tasks with `tasks = …`"
+                raise SourceError([Diagnostic(self.spec.networks[name].span, message, hint)])
+            pool, share = examples[name], 0.0 if name in tested else splits.TEST_SHARE
+            if name in learners:
+                self._require_every_label(name, pool, self.spec.data.examples[name])
+            parts[name] = splits.split_examples(
+                pool, splits.fingerprints(pool), self.spec.train.seed, share
+            )
+            self.course.known[name].append(Labelled.among(pool, parts[name].train))
+        train = {name: Stock(examples[name], own.train) for name, own in parts.items()}
+        self.course.drawer = Drawer(self.layout, self.course.goal, train)
+        self.course.train = self.course.drawer.draw(TRAINING_TASKS, self.rng, streaks=True)
+        spare = {name: Stock(examples[name], own.validation) for name, own in parts.items()}
+        if all(len(spare[name].rows) and _as_varied(spare[name], train[name]) for name in spare):
+            drawer = Drawer(self.layout, self.course.goal, spare)
+            self.course.validation = drawer.draw(VALIDATION_TASKS, self.rng)
+        return {name: Labelled.among(examples[name], own.test) for name, own in parts.items()}
+
+    def part_tasks(self, tasks: Tasks, hold_out: bool) -> None:
+        course = self.course
+        prints = {name: splits.fingerprints(tasks.pools[name]) for name in self.layout.seats}
+        split, apart = splits.split_tasks(tasks, prints, self.rng, splits.TEST_SHARE * hold_out)
+        course.train = subset(tasks, split.train)
+        if len(split.validation):
+            course.validation = subset(tasks, split.validation[:VALIDATION_TASKS])
+        for name, rows in self.layout.distinct(course.train.picks)[0].items():
+            self.seen[name] = prints[name][rows]
+            course.known[name].append(Labelled.among(tasks.pools[name], rows))
+            self._check_on(name, tasks.pools[name], np.arange(len(prints[name])), prints[name])
+        if len(split.test):
+            course.test = subset(tasks, split.test)
+            if not apart:
+                course.notes.append(
+                    "the given tasks share so many examples that the test tasks hold some that "
+                    "training saw; a `test` block gives an accuracy on unseen examples"
+                )
+
+    def part_checks(self, examples: dict[str, Pool], tested: Collection[str]) -> None:
+        """Labelled examples beside given tasks. Only `supervise` makes a test share necessary."""
+        for name, pool in examples.items():
+            prints = splits.fingerprints(pool)
+            known = checks = np.arange(len(pool))
+            if self.spec.train.supervise and name not in tested:
+                split = splits.split_examples(pool, prints, self.spec.train.seed, splits.TEST_SHARE)
+                known, checks = np.concatenate([split.train, split.validation]), split.test
+            self.course.known[name].append(Labelled.among(pool, known))
+            if name not in tested:
+                self._check_on(name, pool, checks, prints)
+
+    def test_on(
+        self,
+        examples: dict[str, Pool],
+        tasks: Tasks | None,
+        held_out: dict[str, Labelled] | None = None,
+    ) -> None:
+        course = self.course
+        own = {name: Labelled.among(pool, np.arange(len(pool))) for name, pool in examples.items()}
+        labelled = (held_out or {}) | own
+        for name, each in labelled.items():
+            self._check_on(name, each.pool, each.rows)
+        if tasks is not None:
+            course.test = tasks
+            for name, pool in tasks.pools.items():
+                self._check_on(name, pool, np.arange(len(pool)))
+        elif course.test is None and self.covers(labelled):
+            stocks = {name: Stock(each.pool, each.rows) for name, each in labelled.items()}
+            if all(len(stock.rows) for stock in stocks.values()):
+                count = TEST_TASKS if stocks else PLAIN_TASKS
+                course.test = Drawer(self.layout, course.goal, stocks).draw(count, self.rng)
+
+    def _check_on(self, name: str, pool: Pool, rows: Ints, prints: Ints | None = None) -> None:
+        if prints is not None and name in self.seen:
+            rows = rows[~np.isin(prints[rows], self.seen[name])]
+        rows = self.rng.permutation(Labelled.among(pool, rows).rows)[:_MOST_CHECKED]
+        self.course.checks[name].append(Labelled(pool, np.sort(rows)))
+
+    def _require_every_label(self, name: str, pool: Pool, source: DataSource) -> None:
+        whole = pool.labels[(pool.labels >= 0).all(axis=1)]
+        for head, present in zip(self.layout.signature.readers[name].heads, whole.T, strict=True):
+            missing = np.setdiff1d(np.arange(len(head.labels)), present)
+            if len(missing):
+                owner = name if head.name is None else f"{name}.{head.name}"
+                message = f"no example has the label {head.labels[missing[0]]!r} of `{owner}`"
+                hint = "add examples of it, or take it out of the network's labels"
+                raise SourceError([Diagnostic(source.span, message, hint)])
+
+
+def _as_varied(stock: Stock, whole: Stock) -> bool:
+    """Whether every label of every head is there."""
+    return all(set(a) == set(b) for a, b in zip(stock.labels.T, whole.labels.T, strict=True))

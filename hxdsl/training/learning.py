@@ -1,0 +1,144 @@
+"""From a course to trained networks. Only this side of the package needs torch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from hxdsl.arrays import Floats32
+from hxdsl.errors import Diagnostic, HxError, SourceError
+from hxdsl.network.layers import Classifier, Network
+from hxdsl.spec.model import Spec
+from hxdsl.training import objective
+from hxdsl.training.classroom import Classroom
+from hxdsl.training.compact import compact
+from hxdsl.training.course import Course
+from hxdsl.training.dataset import Tasks
+from hxdsl.training.exam import Exam, subset
+from hxdsl.training.likelihood import Likelihood
+from hxdsl.training.progress import progress_bar
+from hxdsl.training.trainer import MOST_STARTS, Trainer
+from hxdsl.values import Decision
+
+_SMALL = 1_000_000  # parameters, below which more threads only wait for each other
+
+
+def device_of(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        raise HxError(f'train: "{name}" is not a device; try "cpu" or "cuda"') from None
+    if device.type == "cpu":
+        return device
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    there = accelerator is not None and accelerator.type == device.type
+    if not there or (device.index or 0) >= torch.accelerator.device_count():
+        raise HxError(
+            f'train: there is no device "{name}" that torch {torch.__version__} can use here; '
+            'set `device = "cpu"`'
+        )
+    return device
+
+
+def learn(
+    spec: Spec,
+    course: Course,
+    samples: Mapping[str, Floats32],
+    imported: Mapping[str, Classifier],
+    engine: objective.Engine | None,
+) -> dict[str, Network]:
+    """Train the networks that `samples` has typical inputs for. Findings go to the course."""
+    sets = [tasks for tasks in (course.train, course.validation, course.test) if tasks]
+    given = sets if course.drawer is None else sets[:-1] if course.test else sets
+    likelihood = Likelihood(course.goal, _distinct_answers(given))
+    tasks = _derivable(spec, course, likelihood)
+    room = Classroom(spec, course, tasks, imported, likelihood, engine or likelihood)
+    with progress_bar() as bar, _steady(spec, samples):
+        trainer = Trainer(room, samples, device_of(spec.train.device), bar)
+        attempt = trainer.train()
+        students = attempt.students
+        if attempt.collapsed:
+            course.warnings.append(
+                f"training collapsed on each of {MOST_STARTS} starts: the networks do little better "
+                "than ignoring their inputs. Check the data and the rules, or use `supervise`"
+            )
+        elif spec.train.compact:
+            compacted = compact(trainer, students)
+            students = compacted.students
+            course.notes.append(compacted.note)
+    if not likelihood.exact and engine is None:
+        course.notes.append(
+            "the rules are too large for exact probabilities; training used product gates"
+        )
+    return {name: student.export() for name, student in students.items()}
+
+
+def _distinct_answers(sets: Sequence[Tasks]) -> list[Decision]:
+    return list(dict.fromkeys(answer for tasks in sets for answer in tasks.answers))
+
+
+def _derivable(spec: Spec, course: Course, likelihood: Likelihood) -> Tasks:
+    """The training tasks whose answer some labeling gives. The rest are counted and left out."""
+    assert course.train is not None
+    if spec.data.tasks is None:
+        return course.train
+    sets = [tasks for tasks in (course.train, course.validation, course.test) if tasks]
+    possible = [_possible(course, likelihood, tasks) for tasks in sets]
+    failing = [
+        t.answers[at] for t, ok in zip(sets, possible, strict=True) for at in np.flatnonzero(~ok)
+    ]
+    if not failing:
+        return course.train
+    example = [list(row) for row in failing[0]]
+    message = (
+        f"the rules cannot derive {len(failing):,} of the {sum(map(len, sets)):,} answers, "
+        f"such as {str(example):.80}"
+    )
+    floats = any(kind.startswith("f") for kind in course.goal.relation.types)
+    hint = f"`output {spec.output} {{ tolerance = … }}` matches numbers loosely" if floats else None
+    if not possible[0].any():
+        raise SourceError([Diagnostic(spec.data.tasks.span, message, hint)])
+    message += "; they are not trained on, and count as wrong in the accuracy"
+    course.notes.append(f"{message}. {hint}" if hint else message)
+    return subset(course.train, np.flatnonzero(possible[0]))
+
+
+def _possible(course: Course, likelihood: Likelihood, tasks: Tasks) -> np.ndarray:
+    """Tasks that differ only in their examples are tried once."""
+    outline = tasks.picks.copy()
+    for seats in course.layout.seats.values():
+        outline[:, seats.inputs] = np.minimum(outline[:, seats.inputs], 0)
+    firsts: dict[tuple[Decision, bytes], int] = {}
+    keys = zip(tasks.answers, map(np.ndarray.tobytes, outline), strict=True)
+    alike = [firsts.setdefault(key, at) for at, key in enumerate(keys)]
+    tried, places = np.unique(alike, return_inverse=True)
+    exam = Exam(course.layout, course.goal, subset(tasks, tried))
+    seats = course.layout.seats
+    even = {
+        name: np.zeros((len(rows), seats[name].leaves.shape[1])) for name, rows in exam.rows.items()
+    }
+    return np.isfinite(objective.losses(likelihood, exam, even))[places]
+
+
+@contextmanager
+def _steady(spec: Spec, samples: Mapping[str, Floats32]) -> Iterator[None]:
+    """Settings of torch that make training quick and repeatable, put back afterwards."""
+    from threadpoolctl import threadpool_limits
+
+    layers = [layer for name in samples for layer in spec.networks[name].layers]
+    widest = max(layer.size for layer in layers) * max(s.shape[1] for s in samples.values())
+    small = widest < _SMALL and all(layer.kind != "conv" for layer in layers)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1 if small else threads)
+    torch.set_flush_denormal(True)  # Adam's averages of a dead unit would crawl
+    try:
+        with (
+            threadpool_limits(1, "blas"),
+            torch.enable_grad(),
+            torch.backends.cudnn.flags(enabled=True, deterministic=True),
+        ):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

@@ -1,0 +1,117 @@
+"""The probability of an answer under the rules, given a score for each label of each variable."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from hxdsl.arrays import Floats, Ints
+from hxdsl.circuit.circuit import FALSE, Wire
+from hxdsl.circuit.diagram_forest import compile_wires
+from hxdsl.training.evidence import Evidence
+from hxdsl.training.exact import Exact
+from hxdsl.training.goal import Goal
+from hxdsl.training.product import Gates
+from hxdsl.values import Decision
+
+_KEPT_EDGES = 50_000_000  # of the formulas that are remembered between calls
+_NO_SEEDS = np.empty((0, 0))
+
+
+class Formula(Protocol):
+    """One or more conjunctions of wires, ready to be evaluated."""
+
+    @property
+    def size(self) -> int: ...
+
+    def sweep(
+        self, bounds: Ints, log_p: Floats, samples: Ints, seeds: Floats, out: Floats, slopes: Floats
+    ) -> None:
+        """For each of `samples`, write the conjunctions' log-probabilities to `out`.
+
+        `log_p` is (batch, leaves), variable v owning `bounds[v] : bounds[v + 1]`. Unless `seeds`
+        is empty, the gradient of `seeds · out` by `log_p` is added to `slopes`.
+        """
+
+
+class Likelihood:
+    """Scores are (batch, leaves): logits, with minus infinity for a label that is ruled out.
+
+    All probabilities are joint with the assumptions. They are exact unless a diagram has
+    outgrown its budget; from then on they come from product gates.
+    """
+
+    def __init__(
+        self, goal: Goal, answers: Iterable[Decision] = (), *, approximate: bool = False
+    ) -> None:
+        self._assumed = goal.assumed
+        self._evidence = Evidence(goal, answers)
+        circuit = self._evidence.circuit
+        self._sizes = np.array(circuit.sizes, np.int64)
+        self._bounds = np.array(circuit.first_leaves, np.int64) - 1
+        self._forest = (
+            None if approximate else compile_wires(circuit, self._evidence.wires, self._assumed)
+        )
+        self._gates: Gates | None = None
+        self._formulas: dict[Decision | None, Formula] = {}
+        self._edges = 0
+
+    @property
+    def exact(self) -> bool:
+        return self._forest is not None
+
+    def of_answers(
+        self, scores: Floats, answers: Sequence[Decision], *, gradient: bool = True
+    ) -> tuple[Floats, Floats]:
+        """Each answer's log-probability, and its gradient by the scores."""
+        groups: dict[Decision, list[int]] = {}
+        for sample, answer in enumerate(answers):
+            groups.setdefault(answer, []).append(sample)
+        log_p = self._log_softmax(scores)
+        out, slopes = np.empty((len(scores), 1)), np.zeros(scores.shape)
+        seeds = np.ones_like(out) if gradient else _NO_SEEDS
+        for answer, samples in groups.items():
+            self._formula(answer).sweep(self._bounds, log_p, np.array(samples), seeds, out, slopes)
+        slopes[np.isneginf(out[:, 0])] = 0.0
+        return out[:, 0], self._through_softmax(slopes, log_p)
+
+    def of_rows(self, scores: Floats, seeds: Floats = _NO_SEEDS) -> tuple[Floats, Floats]:
+        """The log-probability of each row of the output, and the gradient of `seeds` times it."""
+        log_p = self._log_softmax(scores)
+        out, slopes = np.empty((len(scores), len(self._evidence.rows))), np.zeros(scores.shape)
+        self._formula(None).sweep(self._bounds, log_p, np.arange(len(scores)), seeds, out, slopes)
+        return out, self._through_softmax(slopes, log_p) if len(seeds) else slopes
+
+    def _formula(self, answer: Decision | None) -> Formula:
+        if answer in self._formulas:
+            return self._formulas[answer]
+        rows = self._evidence.rows
+        formula = self._compile(
+            [[w] for w in rows] if answer is None else [self._evidence.of(answer)]
+        )
+        if self._edges < _KEPT_EDGES:
+            self._formulas[answer] = formula
+            self._edges += formula.size
+        return formula
+
+    def _compile(self, conjunctions: list[list[Wire]]) -> Formula:
+        if self._forest is not None:
+            diagram = self._forest.diagram(conjunctions)
+            if diagram is not None:
+                return Exact(diagram.variables, diagram.starts, diagram.children, diagram.roots)
+            self._forest = None
+        if self._gates is None:
+            wires = [FALSE, *self._evidence.wires, *self._assumed]
+            self._gates = Gates(self._evidence.circuit, wires)
+        return self._gates.formula([wires + self._assumed for wires in conjunctions])
+
+    def _log_softmax(self, scores: Floats) -> Floats:
+        shifted = np.ascontiguousarray(scores - self._each(np.maximum, scores), np.float64)
+        return np.asarray(shifted - np.log(self._each(np.add, np.exp(shifted))))
+
+    def _through_softmax(self, slopes: Floats, log_p: Floats) -> Floats:
+        return np.asarray(slopes - self._each(np.add, slopes) * np.exp(log_p))
+
+    def _each(self, operation: np.ufunc, values: Floats) -> Floats:
+        """Reduce each variable's leaves, and give the result to all of them."""
+        return np.repeat(operation.reduceat(values, self._bounds[:-1], axis=1), self._sizes, axis=1)

@@ -1,0 +1,66 @@
+"""Labels that answers cannot tell apart, so that a network may have learned them swapped."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+import numpy as np
+
+from hxdsl.arrays import Bools, Ints
+from hxdsl.bundle.signature import Reader
+from hxdsl.network.labels import head_slices
+from hxdsl.training.exam import Exam, Logits
+from hxdsl.training.naming import label_swaps, rearranged
+
+Orders = dict[str, Ints]
+
+
+def ambiguous_labels(
+    exam: Exam, logits: Logits, witnessed: Mapping[str, Bools], rng: np.random.Generator
+) -> dict[str, list[int]]:
+    """The logits of each network that can trade places with no decision changed.
+
+    `witnessed` marks, for each trained network, the logits that labelled examples pin down.
+    Each exchange is tried on the labels as they are read and on random ones.
+    """
+    noise = {name: rng.random(own.shape) for name, own in logits.items()}
+    before = [(trial, _outcome(exam, trial)) for trial in (logits, noise)]
+    readers = {name: exam.layout.signature.readers[name] for name in witnessed}
+    found: dict[str, set[int]] = {}
+    for orders in _exchanges(readers):
+        moved = {name: np.flatnonzero(o != np.arange(len(o))) for name, o in orders.items()}
+        if any(witnessed[name][places].any() for name, places in moved.items()):
+            continue
+        if all(_outcome(exam, rearranged(trial, orders)) == same for trial, same in before):
+            for name, places in moved.items():
+                found.setdefault(name, set()).update(places.tolist())
+    return {name: sorted(places) for name, places in found.items() if places}
+
+
+def _outcome(exam: Exam, logits: Logits) -> tuple[object, ...]:
+    labels = exam.labels(logits)
+    allowed = exam.goal.allows(labels)
+    return allowed.tolist(), exam.goal.decide(labels[allowed])
+
+
+def _exchanges(readers: Mapping[str, Reader]) -> Iterator[Orders]:
+    """Two labels, two heads, and all labels reversed or rotated: in one network, or in two."""
+    for name, reader in readers.items():
+        for order in (*label_swaps(reader), *_head_swaps(reader), *_turns(reader)):
+            yield {name: order}
+    for (first, a), (second, b) in combinations(readers.items(), 2):
+        yield from ({first: x, second: y} for x in _turns(a) for y in _turns(b))
+
+
+def _head_swaps(reader: Reader) -> Iterator[Ints]:
+    for a, b in combinations(head_slices(reader.head_sizes), 2):
+        if a.stop - a.start == b.stop - b.start:
+            order = np.arange(sum(reader.head_sizes))
+            order[a], order[b] = order[b].copy(), order[a].copy()
+            yield order
+
+
+def _turns(reader: Reader) -> Iterator[Ints]:
+    heads = [np.arange(head.start, head.stop) for head in head_slices(reader.head_sizes)]
+    yield np.concatenate([head[::-1] for head in heads])
+    for shift in (1, -1):
+        yield np.concatenate([np.roll(head, shift) for head in heads])
