@@ -9,27 +9,44 @@ import numpy as np
 
 from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.verifier.inquiry import Inquiry
+from hxdsl.verifier.orders import Order, Ranking, paper_order
 from hxdsl.verifier.query import Verdict
+
+RANKINGS = 12
 
 
 class Deletion:
     """Positions count along the order. All before `_settled` are final; up to `_cursor`, guesses."""
 
-    def __init__(self, inquiry: Inquiry, order: Ints) -> None:
-        self._inquiry, self._scout, self._order = inquiry, inquiry.scout, order
+    def __init__(self, inquiry: Inquiry, order: Order) -> None:
+        region = inquiry.query.region
+        self._inquiry, self._scout = inquiry, inquiry.scout
+        self._order = paper_order(region) if order == "paper" else np.arange(region.features)
+        self._ranking = Ranking(self._scout) if order == "auto" else None
+        self._rankings_left = RANKINGS
         self._settled = self._cursor = 0
-        self._quota = len(order)  # of features for one proof
+        self._quota = region.features  # of features for one proof
         self._too_many = 0  # how many more made a check unknown, if one did
-        self.free: Bools = np.zeros(len(order), np.bool_)  # proved
-        self.unknown: Bools = np.zeros(len(order), np.bool_)
+        self.free: Bools = np.zeros(region.features, np.bool_)  # proved
+        self.unknown: Bools = np.zeros(region.features, np.bool_)
 
     def run(self) -> None:
-        self._scout.enter(self.free)
+        if not self._rank():
+            self._scout.enter(self.free)
         while self._settled < len(self._order) and not self._inquiry.budget.over():
             self._guess()
             self._prove()
         self._salvage()
         self.unknown[self._order[self._settled :]] = True
+
+    def _rank(self) -> bool:
+        """Choose the order anew, if it is ours to choose and every check so far was refuted."""
+        if self._ranking is None or self._rankings_left == 0:
+            return False
+        self._rankings_left -= 1
+        self._order = self._ranking.rehearse()
+        self._cursor = len(self._order)
+        return True
 
     def _guesses(self) -> Ints:
         tried = self._order[self._settled : self._cursor]
@@ -37,7 +54,8 @@ class Deletion:
 
     def _guess(self) -> None:
         quota = self._quota - len(self._guesses())
-        self._cursor = self._scout.advance(self._order, self._cursor, quota)
+        hasty = self._ranking is not None
+        self._cursor = self._scout.advance(self._order, self._cursor, quota, hasty=hasty)
 
     def _prove(self) -> None:
         guesses = self._guesses()
@@ -45,6 +63,8 @@ class Deletion:
             self._settled = self._cursor
             return
         answer = self._inquiry.check(self._scout.free)
+        if answer.verdict is not Verdict.REFUTED:
+            self._rankings_left = 0
         if answer.verdict is Verdict.PROVED:
             self.free[:], self._settled = self._scout.free, self._cursor
             self._too_many = max(self._too_many - len(guesses), 0)
@@ -64,6 +84,8 @@ class Deletion:
         """Go back to the first guess that admits the witness, or a point that it leads to."""
         scout, margin = self._scout, self._inquiry.query.margin
         suspect = scout.learn(witness)
+        if self._rank():
+            return
         safe, unsafe, stride = -1, len(guesses) - 1, 1
         while unsafe - safe > 1:
             middle = max(unsafe - stride, (safe + unsafe) // 2)

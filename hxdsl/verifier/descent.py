@@ -7,6 +7,7 @@ from hxdsl.verifier.passes import Scratch, backward, copy, entry, forward, inlin
 from hxdsl.verifier.simplex import Tableau, minimise
 
 STEPS = 8
+PIECES = 8
 WIDE = 100.0  # stands in for a ReLU's bounds, as a multiple of the largest sum seen
 POLISH_PASSES = 400
 
@@ -43,46 +44,46 @@ def hop(
 
 @inner
 def polish(
-    graph: Graph, box: Bounds, scratch: Scratch, lp: Tableau, top: int, point: Floats
+    graph: Graph, box: Bounds, scratch: Scratch, lp: Tableau, top: int, point: Floats, goal: float
 ) -> float:
-    """Move to the lowest point nearby, which lies on kinks, and return its gap.
+    """Solve for the lowest point of the linear piece that `point` is in, then of the next piece.
 
-    A ReLU that raises the gap may change sign, as that keeps the problem convex; the others may
-    not. Leaves in `scratch.pull` the gradient along the kinks. Overwrites `box` beyond the inputs.
+    Returns the gap, with the gradient along the kinks in `scratch.pull`. The signs that mark out
+    a piece are kept in `box`, beyond the inputs.
     """
     gap = forward(graph, scratch, point, top)
-    backward(graph, scratch, top, 1.0)
     wide = 0.0
     for node in range(graph.inputs, top):
         wide = max(wide, WIDE * abs(scratch.z[node]))
     for node in range(graph.inputs, top):
-        convex, on = scratch.pull[node] > 0.0, scratch.z[node] > 0.0
+        convex, on = node >= graph.network_nodes, scratch.z[node] > 0.0
         box.low[node] = -wide if convex or not on else 0.0
         box.high[node] = wide if convex or on else 0.0
-    for _ in range(3):
-        minimise(graph, box, scratch, lp, top, gap, POLISH_PASSES * graph.cost)
-        if not _freeze_lifted(graph, box, scratch, top, wide):
-            break
-    substitute(graph, box, scratch, top, 1.0, lp.extra)
     found = scratch.spare[: graph.inputs]
-    for i in range(graph.inputs):
-        found[i] = min(max(lp.value[i], box.low[i]), box.high[i])
-    there = forward(graph, scratch, found, top)
-    if there < gap:
-        copy(found, point)
-    return min(gap, there)
+    for _ in range(PIECES):
+        minimise(graph, box, scratch, lp, top, gap + 1.0, POLISH_PASSES * graph.cost)
+        substitute(graph, box, scratch, top, 1.0, lp.extra)
+        crossed = _cross_walls(graph, box, scratch, lp.extra)
+        for i in range(graph.inputs):
+            found[i] = min(max(lp.value[i], box.low[i]), box.high[i])
+        there = forward(graph, scratch, found, top)
+        if there < gap:
+            gap = there
+            copy(found, point)
+        if not crossed or gap <= goal or there > gap + 1e-9:
+            break
+    return gap
 
 
 @inlined
-def _freeze_lifted(graph: Graph, box: Bounds, scratch: Scratch, top: int, wide: float) -> bool:
-    """Fix the sign of each ReLU that the solution lifts above its true value."""
-    lifted = False
-    for node in range(graph.inputs, top):
-        z = scratch.z[node]
-        if graph.relu[node] and scratch.h[node] > max(z, 0.0) + 1e-10 * wide:
-            box.low[node], box.high[node] = (0.0, wide) if z > 0.0 else (-wide, 0.0)
-            lifted = True
-    return lifted
+def _cross_walls(graph: Graph, box: Bounds, scratch: Scratch, extra: Floats) -> bool:
+    """Turn each ReLU that holds the solution back, if the gap goes on falling on its other side."""
+    crossed = False
+    for node in range(graph.inputs, graph.network_nodes):
+        if abs(extra[node]) > max(scratch.pull[node], 0.0):
+            box.low[node], box.high[node] = -box.high[node], -box.low[node]
+            crossed = True
+    return crossed
 
 
 @entry
@@ -99,5 +100,5 @@ def descend(
     """Lower the gap at `point`, stopping at `goal`; along kinks too if they may reach `alarm`."""
     gap, promise = hop(graph, box, scratch, top, point, goal)
     if promise > 0.0 and gap - promise <= alarm:
-        return polish(graph, box, scratch, lp, top, point)
+        return polish(graph, box, scratch, lp, top, point, goal)
     return gap

@@ -22,6 +22,7 @@ NODE_COST = 30
 
 class Graph(NamedTuple):
     inputs: int
+    network_nodes: int  # the nodes after these compute the threats' gaps
     cost: float  # the work of one pass
     starts: Ints  # row j has the entries starts[j] : starts[j + 1]
     columns: NDArray[np.uint32]
@@ -37,7 +38,8 @@ def lower(network: Network, threats: Sequence[Threat]) -> Graph:
     values = np.arange(network.inputs)
     for layer in _pool_before_relu(network.layers):
         values = builder.layer(layer, values)
-    return builder.finish(builder.gaps(threats, values))
+    network_nodes = builder.nodes
+    return builder.finish(network_nodes, builder.gaps(threats, values))
 
 
 def _pool_before_relu(layers: Sequence[Layer]) -> list[Layer]:
@@ -99,13 +101,14 @@ class _Builder:
         parts = np.split(gaps, np.cumsum([len(threat) for threat in threats])[:-1])
         return np.concatenate([self._maximum(part[None]) for part in parts])
 
-    def finish(self, gaps: Ints) -> Graph:
+    def finish(self, network_nodes: int, gaps: Ints) -> Graph:
         lengths, columns, weights, bias, relu, dense = map(
             np.concatenate, zip(*self.blocks, strict=True)
         )
         starts = np.concatenate([[0], np.cumsum(lengths)])
         cost = lengths @ np.where(dense, 1, GATHER_COST) + NODE_COST * (self.nodes - self.inputs)
-        return Graph(self.inputs, float(cost), starts, columns, weights, bias, relu, dense, gaps)
+        rows = starts, columns, weights, bias, relu, dense
+        return Graph(self.inputs, network_nodes, float(cost), *rows, gaps)
 
     def _maximum(self, cells: Ints) -> Ints:
         """The largest of each row, by a tournament."""

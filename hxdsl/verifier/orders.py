@@ -4,18 +4,17 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from hxdsl.arrays import Ints
+from hxdsl.arrays import Floats, Ints
 from hxdsl.verifier.query import Region
 from hxdsl.verifier.scout import Scout
 
 Order: TypeAlias = Literal["auto", "paper", "raster"]
 
-
-def choose_order(order: Order, scout: Scout) -> Ints:
-    region = scout.query.region
-    if order == "raster":
-        return np.arange(region.features)
-    return paper_order(region) if order == "paper" else _damage_order(scout)
+ROUNDS = 8
+MEMORY = 0.3  # the share of the last costs that stays in the next
+HEAD_START = 0.95  # of the features foreseen to fit, the share that is freed in one go
+RIVALS = 8
+PLAYS = 10
 
 
 def paper_order(region: Region) -> Ints:
@@ -27,6 +26,63 @@ def paper_order(region: Region) -> Ints:
     return np.argsort(brightness - distance / (distance[0] or 1.0), kind="stable")
 
 
-def _damage_order(scout: Scout) -> Ints:
-    scout.enter(np.zeros(scout.query.region.features, np.bool_))
-    return np.argsort((scout.damages() / scout.suspects.gaps[:, None]).max(0), kind="stable")
+class Ranking:
+    """The `auto` order: cheapest first, by what a feature costs at the box where deletion ends."""
+
+    def __init__(self, scout: Scout) -> None:
+        self._scout = scout
+        self._costs = np.zeros(len(scout.free))
+
+    def rehearse(self) -> Ints:
+        """Rank and guess, again while that frees more. Leaves the scout at the best order's end."""
+        scout = self._scout
+        best, most = None, np.zeros_like(scout.free)
+        scout.enter(scout.free)
+        for _ in range(ROUNDS):
+            shares = self._shares()
+            self._costs = MEMORY * self._costs + _blend(shares)
+            order = self._costs.argsort(kind="stable")
+            start = self._leap(order, int(HEAD_START * _fitting(shares[:, order]).min()))
+            scout.advance(order, start, len(order), hasty=True)
+            if best is not None and scout.free.sum() <= most.sum():
+                if scout.enter(most):
+                    return best
+                best = None
+            elif scout.enter(scout.free):
+                best, most = order, scout.free.copy()
+                if most.all():
+                    break
+        return order
+
+    def _shares(self) -> Floats:
+        """(suspects, features): the share of a gap that a feature uses up, for the tightest gaps."""
+        scout = self._scout
+        damages = scout.damages()
+        room = scout.suspects.gaps - scout.query.margin + damages @ scout.free
+        shares: Floats = np.nan_to_num(damages / np.maximum(room, 1e-9)[:, None])
+        loads = shares @ scout.free if scout.free.any() else shares.sum(1)
+        tightest = np.argsort(-loads, kind="stable")[:RIVALS]
+        return shares[tightest[loads[tightest] >= loads[tightest[0]] / 2]]
+
+    def _leap(self, order: Ints, count: int) -> int:
+        """Free the first `count` features at once, or fewer if they admit a witness."""
+        scout, retreat = self._scout, max(count // 8, 1)
+        while True:
+            free = np.zeros_like(scout.free)
+            free[order[:count]] = True
+            if scout.enter(free) or count == 0:
+                return count
+            count, retreat = max(count - retreat, 0), 2 * retreat
+
+
+def _fitting(shares: Floats) -> Ints:
+    """For each gap, how many features it has room for, from the first on."""
+    return np.asarray((shares.cumsum(1) < 1.0).sum(1))
+
+
+def _blend(shares: Floats) -> Floats:
+    """One cost for each feature. In each play, the gap that runs out first gains weight."""
+    costs: Floats = shares.max(0) / 2
+    for _ in range(PLAYS if len(shares) > 1 else 0):
+        costs += shares[_fitting(shares[:, costs.argsort()]).argmin()]
+    return costs / (costs.sum() or 1.0)

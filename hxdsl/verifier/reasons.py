@@ -9,7 +9,7 @@ from hxdsl.verifier.budget import DEFAULT_WORK, Budget
 from hxdsl.verifier.changes import disjoint_changes
 from hxdsl.verifier.deletion import Deletion
 from hxdsl.verifier.inquiry import Inquiry
-from hxdsl.verifier.orders import Order, choose_order
+from hxdsl.verifier.orders import Order
 from hxdsl.verifier.query import Allowed, Contest, Engine, Query, Region, Stop, Verdict
 from hxdsl.verifier.results import FeatureReason, Witness
 from hxdsl.verifier.witnesses import find_witnesses, witness_at
@@ -40,7 +40,7 @@ def sufficient_features(
     bound = 0
     if query.threats and not near_tie and not budget.over():
         with Inquiry(query, engine, budget) as inquiry:
-            deletion = Deletion(inquiry, choose_order(order, inquiry.scout))
+            deletion = Deletion(inquiry, order)
             deletion.run()
             free = deletion.free
             witnesses = find_witnesses(inquiry, free, deletion.unknown, labels)

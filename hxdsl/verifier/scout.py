@@ -16,6 +16,7 @@ from hxdsl.verifier.simplex import Tableau
 MAX_THREATS = 32  # the nearest are watched from the start; the prover brings up the others
 MAX_LEARNED = 24
 MAX_POLISHED_RELUS = 512
+HASTE = 1.5  # a drop of this many times the slack is taken for a witness
 DRIFT = 0.25  # a point is looked at again when it may have used this share of its slack
 
 
@@ -69,8 +70,8 @@ class Scout:
     def suspects(self) -> Suspects:
         return Suspects(*(part[: self.count] for part in self._watch.held))
 
-    def enter(self, free: Bools) -> None:
-        """Move to another box, and every suspect with it."""
+    def enter(self, free: Bools) -> bool:
+        """Move to another box, and every suspect with it. True if none is a witness there."""
         self.free[:] = free
         low, high = self._set_box(free)
         points, gradients, gaps = self.suspects
@@ -79,13 +80,18 @@ class Scout:
         for k, point in enumerate(points):
             gaps[k] = self._descend(k, point, -np.inf)
             gradients[k] = self._scratch.pull[: len(point)]
+        return bool(gaps.min() > self.query.margin)
 
-    def advance(self, order: Ints, cursor: int, quota: int) -> int:
-        """Try the features from `order[cursor]` on until `quota` are freed. Returns the cursor."""
+    def advance(self, order: Ints, cursor: int, quota: int, *, hasty: bool) -> int:
+        """Try the features from `order[cursor]` on until `quota` are freed. Returns the cursor.
+
+        If `hasty`, a feature is kept on its gradient's word, without a point to show for it.
+        """
         self._set_box(self.free)
         state = self.graph, self._box, self._scratch, self._lp, self._watch, self.count, self.free
+        levels = self.query.margin, self._alarm, HASTE if hasty else np.inf
         while cursor < len(order) and quota > 0 and not self._budget.over():
-            cursor, quota = _advance(*state, order, cursor, quota, self.query.margin, self._alarm)
+            cursor, quota = _advance(*state, order, cursor, quota, *levels)
             self._charge()
         return cursor
 
@@ -151,6 +157,7 @@ def _advance(
     quota: int,
     margin: float,
     alarm: float,
+    haste: float,
 ) -> tuple[int, int]:
     held, tried = watch.held, watch.tried
     channels = graph.inputs // len(free)
@@ -167,6 +174,9 @@ def _advance(
         while gap > margin:
             k = _most_urgent(watch, count, margin)
             if k < 0:
+                break
+            if watch.drops[k] > haste * (held.gaps[k] - margin) > 0.0:
+                gap = margin
                 break
             point = tried.points[k]
             copy(held.points[k], point)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.verifier.inquiry import Inquiry
-from hxdsl.verifier.query import Region
+from hxdsl.verifier.query import Region, Verdict
 from hxdsl.verifier.results import Witness
 
 VALUES_AT_ONCE = 1 << 16
@@ -53,7 +53,10 @@ class Witnesses(Mapping[int, Witness]):
 def find_witnesses(
     inquiry: Inquiry, free: Bools, unknown: Bools, allowed: Sequence[Sequence[int]]
 ) -> Witnesses:
-    """Most are a suspect with the feature pushed down its gradient. All are replayed."""
+    """Most are a suspect with the feature pushed down its gradient. All are replayed.
+
+    A feature that the scout kept in haste, and that has none, is proved and added to `free`.
+    """
     query, scout, region = inquiry.query, inquiry.scout, inquiry.query.region
     scout.enter(free)
     points, gradients, gaps = scout.suspects
@@ -84,7 +87,8 @@ def find_witnesses(
         suspects = foreseen[:, feature].argsort(kind="stable")[: 1 if unknown[feature] else TRIES]
         point = _attack(inquiry, wider, suspects)
         if point is None and feature not in witnesses and not unknown[feature]:
-            point = inquiry.check(wider).point
+            answer = inquiry.check(wider)
+            point, free[feature] = answer.point, answer.verdict is Verdict.PROVED
         if point is not None:
             witnesses.add_point(feature, suspects[0], point)
     return witnesses
