@@ -34,12 +34,13 @@ class Limit:
             raise HxError(f"{place}: {self.refusal}; {self.hint}")
 
 
-SOURCE_BYTES = Limit("HXDSL_MAX_SOURCE_BYTES", 2_000_000, "bytes of source")
+SOURCE_BYTES = Limit("HXDSL_MAX_SOURCE_BYTES", 5_000_000, "bytes of source")
 NESTING = Limit("HXDSL_MAX_NESTING", 200, "levels of nesting")
 INPUTS = Limit("HXDSL_MAX_INPUTS", 10_000, "inputs")
 LABELS = Limit("HXDSL_MAX_LABELS", 100_000, "labels")
-GROUND_FACTS = Limit("HXDSL_MAX_GROUND_FACTS", 1_000_000, "ground facts")
-GROUND_STEPS = Limit("HXDSL_MAX_GROUND_STEPS", 5_000_000, "grounding steps")
+GROUND_FACTS = Limit("HXDSL_MAX_GROUND_FACTS", 4_000_000, "ground facts")
+GROUND_STEPS = Limit("HXDSL_MAX_GROUND_STEPS", 60_000_000, "grounding steps")
+ALTERNATIVES = Limit("HXDSL_MAX_ALTERNATIVES", 20_000, "alternatives")
 PARAMETERS = Limit("HXDSL_MAX_PARAMETERS", 50_000_000, "network parameters")
 PIXELS = Limit("HXDSL_MAX_PIXELS", 100_000_000, "pixels")
 TABLE_CELLS = Limit("HXDSL_MAX_TABLE_CELLS", 200_000_000, "table cells")

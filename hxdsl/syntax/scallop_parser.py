@@ -12,6 +12,7 @@ from lark import Lark, UnexpectedToken
 from hxdsl import limits
 from hxdsl.errors import Diagnostic, Source, SourceError
 from hxdsl.syntax import scallop_tree as tree
+from hxdsl.syntax.collector import collector_paused
 from hxdsl.syntax.scallop_reductions import PRECEDENCE, Reductions
 from hxdsl.syntax.scallop_tokens import ITEM_WORDS, RESERVED, Lexer, Token
 
@@ -35,6 +36,7 @@ def _front_end() -> tuple[Lexer, Lark]:
     return Lexer(parser.terminals), parser
 
 
+@collector_paused()
 def parse_scallop(source: Source, start: int = 0, end: int | None = None) -> tree.Program:
     """Parse `source.text[start:end]`, or raise SourceError with each item's first mistake."""
     end = len(source.text) if end is None else end

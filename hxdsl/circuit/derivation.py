@@ -1,0 +1,177 @@
+"""Why a fact holds under one labeling, or does not: a tree of rules down to the inputs."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from hxdsl.arrays import Bools
+from hxdsl.circuit.circuit import FALSE
+from hxdsl.circuit.program import GroundProgram, fact_text
+from hxdsl.circuit.trace import Role, RuleText, Trace
+from hxdsl.values import Row
+
+_WIDEST = 24  # premises shown under one fact
+
+
+@dataclass(slots=True, eq=False)
+class Derivation:
+    """Under a fact that holds stand the premises of one rule; a negated one does not hold.
+
+    Under a fact that does not hold stands a failing premise of each rule that could give it.
+    """
+
+    text: str  # `reach(1, 2, 3)`, or `count = 2` for an aggregate
+    holds: bool
+    kind: Literal["input", "rule", "aggregate", "impossible"]
+    rule: RuleText | None = None  # None for an input, and for a fact that can never hold
+    premises: list["Derivation"] = field(default_factory=list, repr=False)
+    omitted: int = 0  # premises left out to keep the tree small
+    repeated: bool = False  # its premises are shown at another place in the tree
+    variable: int | None = None  # of an input
+
+    def walk(self) -> Iterator[tuple[int, "Derivation"]]:
+        """Each node with its depth, parents first. Trees can be too deep for recursion."""
+        pending = [(0, self)]
+        while pending:
+            yield (entry := pending.pop())
+            pending += [(entry[0] + 1, premise) for premise in reversed(entry[1].premises)]
+
+
+def derive(
+    program: GroundProgram, truth: Bools, relation: str, row: Row, nodes: int = 400
+) -> Derivation:
+    """`truth` holds the value of every wire. The tree is cut, level by level, at `nodes`."""
+    found, trace = program.relations[relation], program.trace
+    if row not in found.facts:
+        return Derivation(fact_text(relation, row, found.types), False, "impossible")
+    if trace is None:
+        return Derivation(
+            fact_text(relation, row, found.types), bool(truth[found.facts[row]]), "rule"
+        )
+    reasons = _Reasons(program, trace, truth)
+    goal = int(trace.numbers[relation][list(found.facts).index(row)])
+    root = reasons.node(goal)
+    pending, expanded = deque([(goal, root)]), set()
+    while pending:
+        fact, node = pending.popleft()
+        node.rule, premises = reasons.behind(fact)
+        node.repeated = fact in expanded and bool(premises)
+        expanded.add(fact)
+        if not node.repeated:
+            shown = premises[: _WIDEST if nodes > 0 else 0]
+            node.premises = [reasons.node(premise) for premise in shown]
+            node.omitted = len(premises) - len(shown)
+            pending += zip(shown, node.premises, strict=True)
+            nodes -= len(shown)
+    return root
+
+
+class _Reasons:
+    def __init__(self, program: GroundProgram, trace: Trace, truth: Bools) -> None:
+        self._program, self._trace = program, trace
+        self._holds = truth[trace.wires].tobytes()
+        self._roles = trace.roles.astype(np.uint8).tobytes()
+        self._results = np.flatnonzero(trace.roles == Role.RESULT)
+        self._proofs: dict[int, tuple[int, list[int]]] = {}
+        self._relations = list(trace.numbers)
+        self._places = np.zeros((len(trace.wires), 2), np.int32) - 1  # relation, then row
+        for position, numbers in enumerate(trace.numbers.values()):
+            self._places[numbers, 0], self._places[numbers, 1] = position, np.arange(len(numbers))
+        self._rows = cache(lambda name: list(program.relations[name].facts))
+        self.behind = cache(self._behind)
+
+    def node(self, fact: int) -> Derivation:
+        holds, role = bool(self._holds[fact]), self._roles[fact]
+        if role == Role.RESULT:
+            caption = self._trace.captions[int(np.searchsorted(self._results, fact))]
+            return Derivation(caption, holds, "aggregate")
+        relation, position = self._places[fact].tolist()
+        name = self._relations[relation]
+        text = fact_text(name, self._rows(name)[position], self._program.relations[name].types)
+        if role != Role.INPUT:
+            return Derivation(text, holds, "rule")
+        leaf = self._trace.wires[fact] // 2
+        variable = int(np.searchsorted(self._program.circuit.first_leaves, leaf, "right")) - 1
+        return Derivation(text, holds, "input", variable=variable)
+
+    def _is_shown(self, fact: int) -> bool:
+        return self._roles[fact] == Role.RESULT or bool(self._places[fact, 0] >= 0)
+
+    def _behind(self, fact: int) -> tuple[RuleText | None, list[int]]:
+        """The rule of a fact and the facts to show under it, with helpers opened up."""
+        rule, direct = self._direct(fact)
+        shown, seen, pending = [], set(), direct[::-1]
+        while pending:
+            premise = pending.pop()
+            if premise in seen or self._trace.wires[premise] == FALSE:
+                continue
+            seen.add(premise)
+            if self._is_shown(premise):
+                shown.append(premise)
+            elif self._roles[premise] != Role.DEMAND or not self._holds[premise]:
+                pending += self._direct(premise)[1][::-1]
+        return None if rule is None else self._trace.rules[rule], shown
+
+    def _direct(self, fact: int) -> tuple[int | None, list[int]]:
+        role, holds = self._roles[fact], self._holds[fact]
+        bodies = self._trace.bodies(fact)
+        if not bodies:
+            return None, []
+        rule, premises = bodies[0]
+        if role == Role.GROUP:
+            rows = [premise // 2 for _, premises in bodies for premise in premises]
+            return rule, [row for row in rows if self._holds[row]] or rows
+        if role == Role.RESULT:
+            group = [premise // 2 for premise in premises[:1]]
+            return rule, [p // 2 for p in premises[-1:]] if holds else self._instead(fact) or group
+        if holds:
+            rule, premises = self._proof(fact) or (rule, [])
+            return rule, [premise // 2 for premise in premises]
+        failing = ([p // 2 for p in premises if not self._is_true(p)] for _, premises in bodies)
+        # The lowest number lies in the earliest stratum, nearest to the inputs.
+        return rule, [min(facts) for facts in failing if facts]
+
+    def _is_true(self, premise: int) -> bool:
+        return self._holds[premise // 2] != premise & 1
+
+    def _instead(self, result: int) -> list[int]:
+        """The results of the same aggregate and group that do hold. They follow their group."""
+        first = last = result
+        while first > 0 and self._roles[first - 1] == Role.RESULT:
+            first -= 1
+        while last < len(self._roles) and self._roles[last] == Role.RESULT:
+            last += 1
+        return [fact for fact in range(first, last) if self._holds[fact]]
+
+    def _proof(self, goal: int) -> tuple[int, list[int]] | None:
+        """A ground rule that holds, chosen so that no fact comes to rest on itself."""
+        ready: deque[tuple[int, tuple[int, list[int]], set[int]]] = deque()
+        waiting = defaultdict(list)
+        pending, seen = [goal], {goal}
+        while pending and goal not in self._proofs:
+            fact = pending.pop()
+            for body in self._trace.bodies(fact):
+                if all(map(self._is_true, body[1])):
+                    unproved = {p // 2 for p in body[1] if self._needs_proof(p)}
+                    for premise in unproved:
+                        waiting[premise].append((fact, body, unproved))
+                    if not unproved:
+                        ready.append((fact, body, unproved))
+                    pending += unproved - seen
+                    seen |= unproved
+        while ready:
+            fact, body, _ = ready.popleft()
+            if self._proofs.setdefault(fact, body) is body:
+                for entry in waiting[fact]:
+                    entry[2].discard(fact)
+                    if not entry[2]:
+                        ready.append(entry)
+        return self._proofs.get(goal)
+
+    def _needs_proof(self, premise: int) -> bool:
+        derived = self._roles[premise // 2] not in (Role.INPUT, Role.RESULT)
+        return derived and not premise & 1 and premise // 2 not in self._proofs

@@ -1,0 +1,203 @@
+"""The names of a program: its types, constants, constructors and relations."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from hxdsl.errors import Diagnostic, Span, did_you_mean
+from hxdsl.logic import scalars
+from hxdsl.logic.clauses import Const, Definition, Facts, Origin, instances_of
+from hxdsl.logic.hashing import entity
+from hxdsl.logic.inference import ONLY, Inference, Slot
+from hxdsl.logic.library import PREDICATES, UNSUPPORTED
+from hxdsl.logic.scalars import ALL_TYPES, FLOATS, NUMBERS, SIGNED, STRINGS
+from hxdsl.syntax import scallop_tree as tree
+
+_LITERAL_TYPES = {
+    "integer": NUMBERS, "float": FLOATS, "string": STRINGS,
+    "bool": ONLY["bool"], "char": ONLY["char"], "symbol": ONLY["Symbol"],
+}  # fmt: skip
+SIGNED_NUMBERS = SIGNED | FLOATS
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """A value that is written out or named, and the types that it can take."""
+
+    value: Any
+    allowed: frozenset[str]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+class Declarations:
+    def __init__(self) -> None:
+        self.mistakes: list[Diagnostic] = []
+        self.warnings: list[Diagnostic] = []
+        self.inference = Inference(self.mistakes)
+        self.definitions: list[Definition] = []
+        self.constants: dict[str, Known] = {}
+        self.constructors: dict[str, tuple[str, ...]] = {}
+        self.columns: dict[str, tuple[Slot, ...]] = {}
+        self.first_use: dict[str, Span] = {}
+        self.demands: dict[str, tuple[bool, ...]] = {}  # which columns are bound
+        self.serial = count(1)  # numbers the helper relations
+        self._aliases: dict[str, str] = {}
+        self._literals: list[tuple[Const, Span]] = []
+
+    def report(self, span: Span, message: str, hint: str | None = None) -> None:
+        self.mistakes.append(Diagnostic(span, message, hint))
+
+    def warn(self, span: Span, message: str, hint: str | None = None) -> None:
+        self.warnings.append(Diagnostic(span, message, hint, "warning"))
+
+    def report_unknown(self, span: Span, what: str, name: str, known: Iterable[str]) -> None:
+        if name in UNSUPPORTED:
+            self.report(span, f"`{name}` is not supported: hxdsl leaves out {UNSUPPORTED[name]}")
+        else:
+            self.report(span, f"unknown {what} `{name}`", did_you_mean(name, known))
+
+    def declare_types(self, items: Sequence[tree.Item]) -> None:
+        named = [i for i in items if isinstance(i, tree.Alias | tree.Enum | tree.DataType)]
+        for item in named:
+            if item.name in self._aliases:
+                self.report(item.span, f"the type `{item.name}` is declared twice")
+            elif isinstance(item, tree.Alias):
+                self._aliases[item.name] = item.type.name
+            else:
+                self._aliases[item.name] = "usize" if isinstance(item, tree.Enum) else "Entity"
+        for item in named:
+            if isinstance(item, tree.Alias):
+                self.allowed(item.type)
+            for shape in item.constructors if isinstance(item, tree.DataType) else ():
+                if shape.name in self.constructors:
+                    self.report(shape.span, f"the constructor `{shape.name}` is declared twice")
+                self.constructors[shape.name] = tuple(slot.type for slot in self.slots(shape))
+
+    def allowed(self, declared: tree.Name) -> frozenset[str]:
+        """The one type that a name stands for; any type after a mistake, to avoid a cascade."""
+        name, seen = declared.name, set()
+        while name in self._aliases and name not in seen:
+            seen.add(name)
+            name = self._aliases[name]
+        if name in seen:
+            self.report(declared.span, f"the type `{name}` is defined by itself")
+        elif name not in ALL_TYPES and not seen:
+            self.report_unknown(declared.span, "type", name, [*ALL_TYPES, *self._aliases])
+        return ONLY.get(name, ALL_TYPES)
+
+    def slots(self, shape: tree.Shape) -> tuple[Slot, ...]:
+        return tuple(Slot(self.allowed(column.type), column.span) for column in shape.columns)
+
+    def declare_relation(self, shape: tree.Shape) -> None:
+        if shape.name in self.columns:
+            first = f"it is first declared at {self.first_use[shape.name]}"
+            self.report(shape.span, f"the relation `{shape.name}` is declared twice", first)
+            return
+        self.columns[shape.name], self.first_use[shape.name] = self.slots(shape), shape.span
+        if any(column.bound for column in shape.columns):
+            self.demands[shape.name] = tuple(column.bound for column in shape.columns)
+
+    def relation(self, name: str, arity: int, span: Span) -> tuple[Slot, ...]:
+        """The columns of a relation that is used with `arity` arguments."""
+        columns = self.columns.get(name)
+        if columns is not None and len(columns) == arity:
+            return columns
+        fresh = tuple([Slot() for _ in range(arity)])
+        if columns is None:
+            self.columns[name], self.first_use[name] = fresh, span
+        else:
+            message = f"`{name}` has {counted(len(columns), 'column')}, not {arity}"
+            self.report(span, message, f"see {self.first_use[name]}")
+        return fresh
+
+    def constructor(self, name: str, arity: int, span: Span) -> tuple[str, ...] | None:
+        kinds = self.constructors.get(name)
+        if kinds is None and (name in self.columns or name in PREDICATES):
+            self.report(span, f"`{name}` is a relation, but a value is expected")
+        elif kinds is None:
+            self.report_unknown(span, "constructor", name, self.constructors)
+        elif len(kinds) != arity:
+            self.report(span, f"`{name}` takes {counted(len(kinds), 'argument')}, not {arity}")
+            return None
+        return kinds
+
+    def declare_enum(self, enum: tree.Enum) -> None:
+        following = 0
+        for member in enum.members:
+            match member.value:
+                case tree.Constant(kind="integer", value=int(number)) if number >= following:
+                    following = number
+                case tree.Node(span=span):
+                    self.report(span, f"`{member.name}` needs a whole number from {following} up")
+            self._define(member, Known(following, ONLY["usize"]))
+            following += 1
+
+    def declare_constant(self, definition: tree.Definition) -> None:
+        assert definition.value is not None
+        known = self.known(definition.value)
+        if known and definition.type:
+            slot = Slot(self.allowed(definition.type), definition.type.span)
+            self.literal(known, slot, definition.value.span)
+            known = Known(known.value, slot.allowed)
+        self._define(definition, known or Known(0, ALL_TYPES))
+
+    def _define(self, definition: tree.Definition, known: Known) -> None:
+        if definition.name in self.constants:
+            self.report(definition.span, f"the constant `{definition.name}` is declared twice")
+        self.constants[definition.name] = known
+
+    def known(self, node: tree.Node) -> Known | None:
+        """The value of a literal, a constant, or a constructor applied to those."""
+        match node:
+            case tree.Constant(kind="integer", value=int(number)) if number < 0:
+                return Known(number, SIGNED_NUMBERS)
+            case tree.Constant():
+                return Known(node.value, _LITERAL_TYPES[node.kind])
+            case tree.Variable() if node.name in self.constants:
+                return self.constants[node.name]
+            case tree.Variable():
+                self.report_unknown(node.span, "constant", node.name, self.constants)
+            case tree.Atom():
+                return self._entity(node)
+            case _:
+                self.report(node.span, "a constant is a literal or a term, and computes nothing")
+        return None
+
+    def _entity(self, node: tree.Atom) -> Known | None:
+        before = len(self.mistakes)
+        kinds = self.constructor(node.relation, len(node.arguments), node.span)
+        values = []
+        for argument, kind in zip(node.arguments, kinds or (), strict=False):
+            if known := self.known(argument):
+                self.inference.narrow(Slot(ONLY[kind]), known.allowed, argument.span, "this")
+                values.append(self.fit(known.value, kind, argument.span))
+        if kinds is None or len(self.mistakes) > before:
+            return None
+        identity = entity(node.relation, tuple(values), kinds)
+        origin = Origin(node.relation, node.span)
+        self.definitions.append(Facts(instances_of(node.relation), [(identity, *values)], origin))
+        return Known(identity, ONLY["Entity"])
+
+    def literal(self, known: Known, slot: Slot, span: Span) -> Const:
+        self.inference.narrow(slot, known.allowed, span, "this")
+        constant = Const(known.value, slot)
+        self._literals.append((constant, span))
+        return constant
+
+    def fit(self, value: Any, kind: str, span: Span) -> Any:
+        if isinstance(value, str | bool):
+            return value
+        try:
+            return scalars.fit(value, kind)
+        except ValueError:
+            self.report(span, f"{value} does not fit `{kind}`", "declare a wider type")
+            return value
+
+    def fit_literals(self) -> None:
+        """Once every type is known."""
+        for constant, span in self._literals:
+            constant.value = self.fit(constant.value, constant.slot.type, span)

@@ -1,0 +1,58 @@
+"""The order in which relations are computed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from hxdsl.errors import Diagnostic
+from hxdsl.logic.clauses import Aggregation, Clause, Definition, Match, is_helper
+from hxdsl.logic.graphs import components
+
+
+@dataclass(frozen=True, slots=True)
+class Stratum:
+    """Relations that depend on one another, and otherwise on earlier strata alone."""
+
+    relations: frozenset[str]
+    definitions: tuple[Definition, ...]
+    recursive: bool
+
+
+def reads(definition: Definition) -> Iterator[str]:
+    if isinstance(definition, Clause):
+        yield from (literal.relation for literal in definition.body if isinstance(literal, Match))
+    elif isinstance(definition, Aggregation):
+        yield from filter(None, (definition.source, definition.domain))
+
+
+def stratify(
+    definitions: Iterable[Definition], roots: Iterable[str], mistakes: list[Diagnostic]
+) -> tuple[Stratum, ...]:
+    """Only what the roots need is kept, and so only that has to be stratified."""
+    by_relation: defaultdict[str, list[Definition]] = defaultdict(list)
+    needs: defaultdict[str, list[str]] = defaultdict(list)
+    for definition in definitions:
+        by_relation[definition.relation].append(definition)
+        needs[definition.relation] += reads(definition)
+    strata = []
+    for names in components(roots, needs.__getitem__):
+        members = tuple(definition for name in names for definition in by_relation[name])
+        stratum = Stratum(frozenset(names), members, len(names) > 1 or names[0] in needs[names[0]])
+        if stratum.recursive:
+            mistakes += _forbidden_cycles(stratum)
+        strata.append(stratum)
+    return tuple(strata)
+
+
+def _forbidden_cycles(stratum: Stratum) -> Iterator[Diagnostic]:
+    names = sorted(name for name in stratum.relations if not is_helper(name))
+    hint = "the cycle runs through " + ", ".join(f"`{name}`" for name in names[:10])
+    for definition in stratum.definitions:
+        subject = f"`{definition.origin.relation}` depends on itself through"
+        if isinstance(definition, Aggregation):
+            yield Diagnostic(definition.origin.span, f"{subject} `{definition.operator}`", hint)
+        elif isinstance(definition, Clause):
+            for literal in definition.body:
+                if isinstance(literal, Match) and literal.negated:
+                    if literal.relation in stratum.relations:
+                        yield Diagnostic(literal.span, f"{subject} negation", hint)

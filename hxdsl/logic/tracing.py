@@ -1,0 +1,82 @@
+"""Packs the ground rules of a finished ledger into a Trace."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import accumulate, chain
+from pathlib import Path
+from textwrap import dedent
+
+import numpy as np
+
+from hxdsl.arrays import Ints32
+from hxdsl.circuit.circuit import FALSE
+from hxdsl.circuit.trace import Role, RuleText, Trace
+from hxdsl.logic.clauses import Aggregation, Origin, demand_of
+from hxdsl.logic.engine import Engine
+from hxdsl.logic.ledger import ALWAYS, Ledger
+from hxdsl.logic.scalars import shortest
+from hxdsl.syntax.scallop_text import literal_text
+
+_LONGEST_RULE = 600  # characters
+
+
+def _array(values: Iterable[int]) -> Ints32:
+    return np.fromiter(values, np.int32)
+
+
+def _rule_texts(origins: Iterable[Origin]) -> Iterator[RuleText]:
+    lines_of = cache(lambda source: source.text.split("\n"))
+    for origin in origins:
+        source, first = origin.span.source, origin.span.line
+        lines = lines_of(source)[first - 1 : max(first, origin.last_line)]
+        text = dedent("\n".join(line[: 2 * _LONGEST_RULE] for line in lines)).strip()
+        clipped = text if len(text) <= _LONGEST_RULE else text[:_LONGEST_RULE] + " …"
+        yield RuleText(Path(source.name).name, first, clipped)
+
+
+def _captions(aggregation: Aggregation, ledger: Ledger) -> Iterator[str]:
+    width, is_single = aggregation.group_width, aggregation.slot.type == "f32"
+    for row in ledger.tables[aggregation.relation].facts:
+        texts = [literal_text(shortest(v) if is_single and type(v) is float else v) for v in row]
+        group = f" for {', '.join(texts[:width])}" if width else ""
+        yield f"{aggregation.operator}{group} = {', '.join(texts[width:])}"
+
+
+def pack(
+    ledger: Ledger, engine: Engine, named: dict[str, list[int]], inputs: Iterable[str]
+) -> Trace:
+    """`named` holds the facts of each relation that the user named, in the order of its rows."""
+    wires = ledger.wires
+    roles = np.full(len(wires) // 2, Role.HELPER, np.int32)
+
+    def mark(role: Role, relations: Iterable[str]) -> None:
+        roles[_array(f for name in relations for f in ledger.tables[name].facts.values()) // 2] = (
+            role
+        )
+
+    mark(Role.NAMED, named)
+    mark(Role.INPUT, inputs)
+    mark(Role.DEMAND, map(demand_of, named))
+    mark(Role.RESULT, (aggregation.relation for aggregation in engine.aggregations))
+    roles[_array(engine.groups) // 2] = Role.GROUP
+
+    rules = [
+        ledger.rules.get(fact, ()) if wires[fact] != FALSE else ()
+        for fact in range(0, len(wires), 2)
+    ]
+    bodies = list(chain.from_iterable(rules))
+    numbers = {origin: number for number, origin in enumerate(dict.fromkeys(o for o, _ in bodies))}
+    premises = _array(chain.from_iterable(premises for _, premises in bodies))
+    real = premises != ALWAYS
+    starts = _array(accumulate((len(premises) for _, premises in bodies), initial=0))
+    return Trace(
+        rules=list(_rule_texts(numbers)),
+        numbers={name: _array(facts) // 2 for name, facts in named.items()},
+        captions=[text for a in engine.aggregations for text in _captions(a, ledger)],
+        wires=_array(wires[::2]),
+        roles=roles,
+        body_starts=_array(accumulate(map(len, rules), initial=0)),
+        body_rules=_array(numbers[origin] for origin, _ in bodies),
+        premise_starts=np.concatenate(([0], np.cumsum(real)), dtype=np.int32)[starts],
+        premises=premises[real],
+    )
