@@ -3,7 +3,7 @@
 from ctypes import c_float
 from dataclasses import dataclass
 from enum import Enum
-from math import prod
+from math import inf, prod
 from typing import Literal, TypeAlias
 
 from hxdsl.values import Value
@@ -26,9 +26,19 @@ class Interval:
         above = x > low or (self.low_closed and x == low)
         return above and (x < high or (self.high_closed and x == high))
 
+    def member(self) -> float | None:
+        """A number inside, a plain one if possible. Neighbouring floats have none between them."""
+        import numpy as np
+
+        low, high, kind = self.low, self.high, np.float32 if self.single else np.float64
+        with np.errstate(over="ignore"):
+            least = float(np.nextafter(kind(low), kind(inf)))
+        candidates = (low, high, low / 2 + high / 2, low + 1, high - 1, 0.0, least)
+        return next((x for x in candidates if x in self), None)
+
 
 class NoFact(Enum):
-    """Labels that are no value. They give the rules no fact, but for OTHER in a column of text."""
+    """Labels that are no value. They give the rules no fact, but OTHER gives a made-up symbol."""
 
     ABSENT = "absent"  # past the end of `x[..n]`: fixed context, never a free choice
     MISSING = "missing"  # a `real` input without a value

@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import Reader
-from hxdsl.errors import Span
+from hxdsl.errors import Diagnostic, Span
+from hxdsl.values import Value
+
+if TYPE_CHECKING:
+    from hxdsl.induction.relations import Relations
+    from hxdsl.induction.settings import Settings
+    from hxdsl.reading.table import Table
+    from hxdsl.spec.rules import Rules
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +34,49 @@ class NetworkSpec:
     mean: tuple[float, ...] = (0.0,)  # of `normalize`: one, or one a channel or vector entry
     std: tuple[float, ...] = (1.0,)
     threshold: float = 0.5  # the probability above which the second of two labels is read
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    labels: tuple[Value, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Real:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """A table, and the relations of those columns that are inputs."""
+
+    path: Path
+    table: "Table" = field(compare=False, repr=False)
+    ignored: tuple[str, ...]
+    categorical: tuple[str, ...]
+    relations: "dict[str, Relations]" = field(default_factory=dict)  # by column
+
+
+InputKind: TypeAlias = Reader | Choice | Real | Columns
+
+
+@dataclass(frozen=True, slots=True)
+class InputSpec:
+    name: str
+    span: Span = field(compare=False, repr=False)
+    kind: InputKind
+    shape: tuple[int, ...] = ()
+    up_to: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LearnSpec:
+    relation: str
+    span: Span = field(compare=False, repr=False)
+    input: str
+    table: "Table" = field(compare=False, repr=False)
+    settings: "Settings"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +118,9 @@ class Spec:
     test: Data  # the `test { … }` block: the user's own held-out set, if any
     train: Train
     policy: Policy
+    inputs: tuple[InputSpec, ...]
+    learns: tuple[LearnSpec, ...]
+    rules: "Rules" = field(compare=False, repr=False)
+    files: tuple[Path, ...]  # every file or folder that the spec names, and the rules' imports
+    fingerprint: str  # of the spec's own text, but for comments, layout and the `explain` block
+    warnings: tuple[Diagnostic, ...] = field(default=(), compare=False, repr=False)

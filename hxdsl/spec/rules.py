@@ -1,0 +1,168 @@
+"""A spec's rules checked against its inputs, its output and its assumptions."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hxdsl.errors import Source, Span
+from hxdsl.logic.checker import CheckedProgram, InputRelation, check
+from hxdsl.logic.thresholds import comparisons
+from hxdsl.spec.inputs import head_relation, heads, measured, relations
+from hxdsl.spec.kinds import Location
+from hxdsl.spec.label_types import FLOATS, NUMERIC, fits
+from hxdsl.spec.mistakes import Mistakes, blamed_on, mistake, unknown
+from hxdsl.spec.model import Columns, InputSpec, LearnSpec
+from hxdsl.syntax import scallop_tree as scallop
+from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.scallop_parser import parse_scallop
+from hxdsl.syntax.scallop_tokens import RESERVED
+from hxdsl.values import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    written: scallop.Program
+    inputs: tuple[InputRelation, ...]
+    needed: tuple[tree.Name, ...]  # the output, then the assumptions
+    checked: CheckedProgram  # with a placeholder for each relation that is yet to be learned
+
+    def with_learned(self, learned: Sequence[Source]) -> CheckedProgram:
+        return _check(self.written, learned, self.inputs, self.needed) if learned else self.checked
+
+
+def parse_rules(
+    source: Source, spec: tree.Tree, log: Mistakes
+) -> tuple[scallop.Program | None, list[Path]]:
+    """All `rules` statements as one program, if they parse, and the files that they name."""
+    programs, files, before = [], [], len(log.found)
+    for node in spec.statements:
+        with log.noted():
+            if isinstance(node, tree.Rules):
+                programs.append(parse_scallop(source, node.start, node.end))
+            elif isinstance(node, tree.RulesFrom) and Location().read(node.path) not in files:
+                files.append(Location().read(node.path))
+                with blamed_on(node.path.span):
+                    as_typed = Path(source.name).parent / str(node.path.value)
+                    programs.append(parse_scallop(Source.read(as_typed)))
+    return _joined(programs) if len(log.found) == before else None, files
+
+
+def check_rules(
+    written: scallop.Program,
+    inputs: Sequence[InputSpec],
+    learns: Sequence[LearnSpec],
+    needed: Sequence[tree.Name],
+    log: Mistakes,
+) -> Rules | None:
+    with log.noted():
+        given = tuple(relation for spec in inputs for relation in relations(spec))
+        declared = [(r.name, r.span) for r in given] + [(x.relation, x.span) for x in learns]
+        _check_declared(declared)
+        if not any(isinstance(item, scallop.Import) for item in written.items):
+            _check_needed(needed, {*dict(declared), *defined(written)}, log)
+        checked = _check(written, map(_placeholder, learns), given, needed)
+        _check_needed(needed, checked.types, log)
+        for spec in inputs:
+            _check_input(checked, spec, log)
+        return Rules(written, given, tuple(needed), checked)
+    return None
+
+
+def defined(program: scallop.Program) -> dict[str, Span]:
+    """Where each relation is first declared or derived, even in rules that have mistakes."""
+    return dict(reversed([pair for item in program.items for pair in _definitions(item)]))
+
+
+def _definitions(item: scallop.Item) -> Iterator[tuple[str, Span]]:
+    match item:
+        case scallop.Rule(heads=atoms):
+            yield from ((atom.relation, atom.span) for atom in atoms)
+        case scallop.FactSet() | scallop.AggregateRule():
+            yield item.relation, item.span
+        case scallop.RelationTypes(relations=shapes):
+            yield from ((shape.name, shape.span) for shape in shapes)
+
+
+def _joined(programs: Iterable[scallop.Program]) -> scallop.Program:
+    return scallop.Program(tuple(item for program in programs for item in program.items))
+
+
+def _check(
+    written: scallop.Program,
+    learned: Iterable[Source],
+    inputs: Sequence[InputRelation],
+    needed: Sequence[tree.Name],
+) -> CheckedProgram:
+    program = _joined([*map(parse_scallop, learned), written])
+    return check(program, inputs, crisp=True, needed=[name.text for name in needed])
+
+
+def learned_source(learn: LearnSpec, text: str) -> Source:
+    return Source(f"learn {learn.relation}", text)
+
+
+def _placeholder(learn: LearnSpec) -> Source:
+    column, value = ("String", '""') if learn.settings.positive is None else ("", "")
+    return learned_source(learn, f"type {learn.relation}({column}) rel {learn.relation}({value})")
+
+
+def _check_declared(declared: Sequence[tuple[str, Span]]) -> None:
+    log, first = Mistakes(), dict[str, Span]()
+    for name, span in declared:
+        if name in RESERVED:
+            log.add(span, f"`{name}` is a reserved word in the rules", "choose another name")
+        elif name in first:
+            hint = f"rename this, or what is declared on line {first[name].line}"
+            log.add(span, f"two declarations give the relation `{name}`", hint)
+        first.setdefault(name, span)
+    log.raise_any()
+
+
+def _check_needed(needed: Sequence[tree.Name], known: Collection[str], log: Mistakes) -> None:
+    for name in needed:
+        if name.text not in known:
+            with log.noted():
+                raise unknown(name.span, "relation", name.text, sorted(known))
+
+
+def _check_input(checked: CheckedProgram, spec: InputSpec, log: Mistakes) -> None:
+    """The rules may declare other types for an input, but they must hold its values."""
+    samples: dict[str, Sequence[Value]] = {head_relation(spec, h): h.labels for h in heads(spec)}
+    if isinstance(spec.kind, Columns):
+        samples = {column.symbols: ["text"] for column in spec.kind.relations.values()}
+    for relation, labels in samples.items():
+        with log.noted():
+            _check_fit(checked, spec, relation, labels)
+    for relation in measured(spec):
+        with log.noted():
+            _check_fit(checked, spec, relation, ())
+            if checked.types[relation][-1] not in FLOATS:
+                message = f"the rules declare `{relation}` as {checked.types[relation][-1]}"
+                raise mistake(spec.span, message, "it can be any number: declare it as f64")
+            comparisons(checked, relation, len(spec.shape))
+
+
+def _check_fit(
+    checked: CheckedProgram, spec: InputSpec, relation: str, labels: Sequence[Value]
+) -> None:
+    *index_types, label_type = checked.types[relation]
+    wanted = [("index", size - 1, kind) for size, kind in zip(spec.shape, index_types, strict=True)]
+    for what, value, kind in (*wanted, *(("label", label, label_type) for label in labels)):
+        if not fits(value, kind):
+            shown = json.dumps(value, ensure_ascii=False)
+            message = f"the {what} {shown} does not fit {kind}, which the rules declare for it"
+            raise mistake(spec.span, message, f"change `type {relation}(…)` or the input")
+
+
+def check_assumption(name: tree.Name, rules: Rules) -> None:
+    if rules.checked.types.get(name.text):
+        hint = f"assume a relation without arguments: `rel holds() = {name.text}(…)`"
+        raise mistake(name.span, f"`{name.text}` has arguments", hint)
+
+
+def check_claim(claim: str, span: Span, output: str, rules: Rules) -> None:
+    types = rules.checked.types.get(output)
+    if claim != "exactly" and types is not None and not (len(types) == 1 and types[0] in NUMERIC):
+        found = f"`{output}` has ({', '.join(types)})"
+        raise mistake(span, f"`{claim}` needs an output of one numeric column, but {found}")
