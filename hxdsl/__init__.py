@@ -7,9 +7,18 @@ if TYPE_CHECKING:
     from hxdsl.errors import HxError
     from hxdsl.explain.result import Explanation, Prediction
     from hxdsl.induction.estimator import FoldClassifier
-    from hxdsl.model import Model, build, load
+    from hxdsl.model import Model, build, load, rules
 
-__all__ = ["Explanation", "FoldClassifier", "HxError", "Model", "Prediction", "build", "load"]
+__all__ = [
+    "Explanation",
+    "FoldClassifier",
+    "HxError",
+    "Model",
+    "Prediction",
+    "build",
+    "load",
+    "rules",
+]
 
 # Imported on first use, so that `hxc --help` and `hxc check` load nothing heavy.
 _HOMES = {
@@ -20,6 +29,7 @@ _HOMES = {
     "Prediction": "explain.result",
     "build": "model",
     "load": "model",
+    "rules": "model",
 }
 
 

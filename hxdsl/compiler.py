@@ -4,6 +4,8 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from hxdsl.bundle import freshness
 from hxdsl.bundle.bundle import Bundle
@@ -23,14 +25,25 @@ from hxdsl.spec.loader import load_spec
 from hxdsl.spec.lowering import Lowered, lower
 from hxdsl.spec.model import Spec
 from hxdsl.training.pipeline import Fitted, fit
+from hxdsl.training.table_rows import with_table_rows
+
+if TYPE_CHECKING:
+    import torch
 
 
-def build(path: Path, folder: Path, given: Mapping[str, Path] | None = None) -> BuildReport:
-    """`given` names ONNX files to use in place of training those networks."""
+def build(
+    path: Path, folder: Path, modules: "Mapping[str, torch.nn.Module] | None" = None
+) -> BuildReport:
+    """`modules` are taken as they are, in place of training the networks of those names."""
     spec = load_spec(path)
     path, folder = path.resolve(), folder.resolve()
-    with claimed(folder):
-        return _compile(spec, path, folder, given or {})
+    with claimed(folder), TemporaryDirectory() as scratch:
+        given: dict[str, Path] = {}
+        if modules:
+            from hxdsl.training.given import export
+
+            given = export(spec, modules, Path(scratch))
+        return _compile(spec, path, folder, given)
 
 
 def refresh(path: Path, folder: Path) -> BuildReport | None:
@@ -64,6 +77,7 @@ def _compile(spec: Spec, path: Path, folder: Path, given: Mapping[str, Path]) ->
         fitted = fit(
             spec, lowered.signature, lowered.program, lowered.scallop, lowered.facts, imported
         )
+    fitted = with_table_rows(fitted, spec, lowered)
     plan = _plan(spec, lowered, fitted, imported)
     stamp = Stamp.of(origin, path, spec.files, freshness.users_files(opened, spec.files))
     with writing(folder):
@@ -72,7 +86,8 @@ def _compile(spec: Spec, path: Path, folder: Path, given: Mapping[str, Path]) ->
         write_bundle(folder, bundle, lowered.scallop)
         stamp.write(folder)
         remove_other_examples(folder, origin.recipe)
-    return BuildReport(folder, plan, fitted.notes, fitted.seconds, time.perf_counter() - started)
+    notes = (*map(str, spec.warnings), *fitted.notes)
+    return BuildReport(folder, plan, notes, fitted.seconds, time.perf_counter() - started)
 
 
 def _reword(spec: Spec, folder: Path, origin: Origin) -> None:
@@ -96,8 +111,6 @@ def _manifest(folder: Path) -> Manifest | None:
 
 
 def _import_networks(spec: Spec, given: Mapping[str, Path]) -> dict[str, Classifier]:
-    if unknown := sorted(given.keys() - spec.networks.keys()):
-        raise HxError(f"the spec has no network `{unknown[0]}`, only {', '.join(spec.networks)}")
     return {
         name: import_onnx(weights, network.reader, network.mean, network.std, network.threshold)
         for name, network in spec.networks.items()
@@ -127,4 +140,5 @@ def _plan(spec: Spec, lowered: Lowered, fitted: Fitted, imported: Mapping[str, o
         spec.policy,
         fitted.accuracy,
         fitted.warnings,
+        len(lowered.program.relations[spec.output].types),
     )

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hxdsl import options
@@ -13,7 +12,7 @@ from hxdsl.bundle.examples import Examples, examples_folder
 from hxdsl.bundle.freshness import Stamp
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.plan import Plan
-from hxdsl.errors import HxError, did_you_mean
+from hxdsl.errors import HxError, did_you_mean, read_text
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.result import Explanation, Prediction
 from hxdsl.options import Options
@@ -24,6 +23,9 @@ if TYPE_CHECKING:
     import torch
 
     from hxdsl.bundle.report import BuildReport
+    from hxdsl.training.goal import Goal
+    from hxdsl.training.rules_layer import RulesLayer
+    from hxdsl.training.scallop import ScallopModel
 
 AnyPath: TypeAlias = str | PathLike[str]
 Given: TypeAlias = "Instance | Mapping[str, object] | pd.Series[Any] | None"
@@ -77,6 +79,26 @@ class Model:
         chosen = Options.over(self.plan.policy, settings)
         return self.explainer.explain(instance, chosen.policy, chosen.question, chosen.workers)
 
+    def rules(self, *, logits: bool = False) -> "RulesLayer":
+        """The compiled rules as a torch module."""
+        from hxdsl.training.rules_layer import RulesLayer
+
+        return RulesLayer(self.plan.signature, self._goal(), logits=logits)
+
+    def to_scallopy(self) -> "ScallopModel":
+        """The trained networks, joined to a `scallopy.Module` that runs `rules.scl`."""
+        from hxdsl.training.scallop import ScallopModel
+
+        bundle, program = self.bundle, read_text(self.folder / store.SCALLOP)
+        signature, facts = self.plan.signature, bundle.program.inputs
+        return ScallopModel(signature, self._goal(), bundle.networks, program, facts)
+
+    def _goal(self) -> "Goal":
+        from hxdsl.training.goal import Goal
+
+        plan = self.plan
+        return Goal(self.bundle.program, plan.output, plan.assumptions, plan.tolerance)
+
     def _part(
         self, instance: Given, keywords: Mapping[str, Any], known: Sequence[str]
     ) -> tuple[Instance, dict[str, Any]]:
@@ -116,9 +138,20 @@ def build(
     from hxdsl import compiler
 
     folder = store.default_folder(Path(spec)) if out is None else Path(out)
-    with TemporaryDirectory() as scratch:
-        given = _export(Path(spec), networks, Path(scratch)) if networks else {}
-        return Model(folder, compiler.build(Path(spec), folder, given))
+    return Model(folder, compiler.build(Path(spec), folder, networks))
+
+
+def rules(spec: AnyPath, *, logits: bool = False) -> "RulesLayer":
+    """A spec's rules as a torch module, for one's own training loop. Nothing is trained."""
+    from hxdsl.spec.loader import load_spec
+    from hxdsl.spec.lowering import lower
+    from hxdsl.training.goal import Goal
+    from hxdsl.training.rules_layer import RulesLayer
+
+    checked = load_spec(Path(spec))
+    lowered = lower(checked)
+    goal = Goal(lowered.program, checked.output, checked.assumptions, checked.tolerance)
+    return RulesLayer(lowered.signature, goal, logits=logits)
 
 
 def open_model(target: AnyPath) -> Model:

@@ -65,7 +65,10 @@ class Job:
     def answer(self, model: Model, number: int, item: Item) -> Outcome:
         if isinstance(item, int):
             item = model.example(item)
-        instance = item if isinstance(item, Instance) else item.read(model.plan.signature)
+        answer_types = model.bundle.program.relations[model.plan.output].types
+        instance = (
+            item if isinstance(item, Instance) else item.read(model.plan.signature, answer_types)
+        )
         if self.options is None:
             return self._present(
                 model, number, model.explainer.predict(instance, self.probabilities)

@@ -1,16 +1,14 @@
 """Held-out examples. They are the user's data, so they lie beside the bundle, not in it."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile
 
 import msgspec
 import numpy as np
 
 from hxdsl.bundle.instance import Instance
-from hxdsl.errors import HxError
+from hxdsl.reading.archives import reading
 from hxdsl.values import Decision, Value
 
 
@@ -78,8 +76,5 @@ class Examples(Sequence[Instance]):
         return Instance(tuple(values), answer=entry.answer)
 
     def _read(self, name: str) -> np.ndarray:
-        try:
-            with np.load(self._path) as stored:
-                return np.asarray(stored[name])
-        except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error):
-            raise HxError(f"{self._path}: the examples are damaged; build again") from None
+        with reading(self._path, "a file of examples"), np.load(self._path) as stored:
+            return np.asarray(stored[name])

@@ -27,3 +27,4 @@ class Plan:
     policy: Policy
     accuracy: float | None  # of the decision, on held-out tasks
     warnings: tuple[str, ...] = ()  # what the build found that every report must repeat
+    columns: int = 1  # of the output relation

@@ -3,7 +3,6 @@
 import hashlib
 import math
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -15,7 +14,9 @@ from hxdsl.bundle.plan import Plan
 from hxdsl.bundle.signature import Signature
 from hxdsl.circuit.program import GroundProgram
 from hxdsl.errors import HxError
+from hxdsl.limits import PIXELS
 from hxdsl.network.layers import Classifier, Network
+from hxdsl.reading.archives import load_array
 
 PLAN = "plan.json"
 SCALLOP = "rules.scl"
@@ -72,7 +73,7 @@ def load_bundle(folder: Path) -> Bundle:
         _check_program(plan, program)
         networks = {name: _load_network(folder, plan, name) for name in plan.networks}
         means = {name: _load_mean(folder, plan, name) for name in plan.networks}
-    except (OSError, ValueError, EOFError, BadZipFile) as error:
+    except (OSError, ValueError) as error:
         raise _damaged(folder, error) from None
     return Bundle(plan, program, networks, means, found.digest, found.origin)
 
@@ -97,18 +98,20 @@ def _own_file(folder: Path, name: str) -> Path:
 def _load_network(folder: Path, plan: Plan, name: str) -> Classifier:
     stored, reader = plan.networks[name], plan.signature.readers[name]
     _require(0 < stored.margin < math.inf, f"the margin of `{name}` is not positive")
+    network: Network | OpaqueNetwork
     if stored.unbounded is not None:
         from hxdsl.network.opaque import OpaqueNetwork
 
-        return OpaqueNetwork.load(_own_file(folder, onnx_file(name)), stored.unbounded)
-    network = Network.load(_own_file(folder, weights_file(name)))
+        network = OpaqueNetwork.load(_own_file(folder, onnx_file(name)), stored.unbounded)
+    else:
+        network = Network.load(_own_file(folder, weights_file(name)))
     sizes = (reader.space.size, sum(reader.head_sizes))
     _require((network.inputs, network.outputs) == sizes, f"`{name}` has another shape")
     return network
 
 
 def _load_mean(folder: Path, plan: Plan, name: str) -> Floats:
-    mean = np.array(np.load(_own_file(folder, mean_file(name)), mmap_mode="r"), np.float64)
+    mean = load_array(_own_file(folder, mean_file(name)), PIXELS).astype(np.float64)
     fits = mean.shape == (plan.signature.readers[name].space.size,) and np.isfinite(mean).all()
     _require(bool(fits), f"the mean of `{name}` does not fit")
     return mean

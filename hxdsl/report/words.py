@@ -1,0 +1,31 @@
+"""Small phrases that every report shares."""
+
+import json
+from collections.abc import Sequence
+
+from hxdsl.bundle.plan import Plan
+from hxdsl.values import Decision, Row
+
+_ROWS_SHOWN = 40
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def decision(plan: Plan, rows: Decision) -> str:
+    if plan.columns == 0:
+        return f"{plan.output} = {'true' if rows else 'false'}"
+    if not rows:
+        return f"{plan.output} has no value"
+    shown = [_row(row) for row in rows[:_ROWS_SHOWN]] + ["…"] * (len(rows) > _ROWS_SHOWN)
+    return f"{plan.output} = " + (shown[0] if len(rows) == 1 else f"{{{', '.join(shown)}}}")
+
+
+def _row(row: Row) -> str:
+    values = ", ".join(json.dumps(value, ensure_ascii=False) for value in row)
+    return values if len(row) == 1 else f"({values})"
