@@ -1,6 +1,8 @@
 """`hxc learn`."""
 
+import csv
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -46,10 +48,13 @@ def learn(
 ) -> None:
     """Learn readable rules from a table."""
     from hxdsl.induction.study import study
+    from hxdsl.reading.table_doubts import doubts
 
     settings = Settings(target, positive, _names(ignore), method, ratio, tail)
     _refuse_overwriting([table, test], [spec, scallop, asp])
     done = study(table, _names(categorical), settings, test)
+    for doubt in doubts(done.table.without(settings.ignore)):
+        print(f"warning: {doubt}", file=sys.stderr)
     tree = None if row is None else done.justification(row)
     if spec:
         from hxdsl.induction.spec_text import to_spec
@@ -64,8 +69,6 @@ def learn(
 
 def _names(options: Columns) -> tuple[str, ...]:
     """Each option is one line of CSV, so a name that holds a comma goes in double quotes."""
-    import csv
-
     lines = csv.reader(options or (), skipinitialspace=True)
     return tuple(name.strip() for line in lines for name in line if name.strip())
 

@@ -11,6 +11,7 @@ PLAIN_NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 
 _DECORATION = re.compile(r"^\+|[$€£¥%] ?| (?=[$€£¥%]$)")
+_DEBIT = re.compile(r"^\((.+)\)$|^(.+)-$")  # how accounts write a negative number
 _PLAIN_NUMBER = re.compile(PLAIN_NUMBER)
 
 
@@ -31,7 +32,7 @@ def cell_number(value: object) -> float | None:
         number = float(value)
     else:
         text = unicodedata.normalize("NFKC", cell_text(value)).replace("\N{MINUS SIGN}", "-")
-        text = _DECORATION.sub("", text)
+        text = _DEBIT.sub(r"-\1\2", _DECORATION.sub("", text))
         number = float(text) if _PLAIN_NUMBER.fullmatch(text) else math.nan
     return number + 0.0 if math.isfinite(number) else None
 

@@ -116,7 +116,9 @@ def _header_row(rows: Sequence[Sequence[str]], path: Path) -> int:
     filled = [{i for i, cell in enumerate(row) if cell.strip()} for row in rows]
     if not any(filled):
         raise HxError(f"{path}: is empty: it has no header and no rows")
-    width = max(map(len, filled))
+    lengths = Counter(len(row) for row in rows if len(row) > 1 and any(map(str.strip, row)))
+    usual = max(lengths, key=lambda length: lengths[length], default=1)
+    width = max(len(cells) for cells, row in zip(filled, rows, strict=True) if len(row) <= usual)
     widest = next(i for i, cells in enumerate(filled) if len(cells) == width)
     below_gap = max((i + 1 for i in range(widest) if not filled[i]), default=0)
     for index, cells in enumerate(filled):

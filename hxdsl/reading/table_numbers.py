@@ -14,7 +14,7 @@ SIGNS = "-+\N{MINUS SIGN}"
 
 def _number(digits: str) -> str:
     """A pattern for `digits` with their sign, exponent and currency or per cent sign."""
-    return rf"\s*[{SIGNS}]?(?:[$€£¥] ?-?)?{digits}(?:[eE][-+]?[0-9]+)?(?: ?[$€£¥%])?\s*"
+    return rf"\s*[{SIGNS}(]?(?:[$€£¥] ?-?)?{digits}(?:[eE][-+]?[0-9]+)?(?: ?[$€£¥%])?[-)]?\s*"
 
 
 @dataclass(frozen=True, slots=True)
