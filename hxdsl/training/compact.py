@@ -14,8 +14,11 @@ from hxdsl.training.optimiser import Adam, Group
 from hxdsl.training.trainer import Trainer
 
 MOST_COST = 0.002  # of validation accuracy
-_PENALTIES = [1e-5 * 2**rung for rung in range(14)]
+# The last prices one feature above the whole allowance. Past it, only the luck of a small
+# validation set could make a penalty look affordable.
+_PENALTIES = [2 * MOST_COST / 2**rung for rung in reversed(range(8))]
 _NOISE, _GATE_RATE = 0.5, 0.03
+_HIGHEST = 0.6  # an open gate stays noisy, so the network cannot lean on one feature alone
 _HOPELESS = 0.03  # a loss of accuracy that no stronger penalty will win back
 
 
@@ -28,23 +31,19 @@ class Compacted:
 def compact(trainer: Trainer, students: Students) -> Compacted:
     """Raise the penalty step by step, and keep the strongest that is affordable."""
     before = trainer.mark(students)
-    fit_before = trainer.room.mark(trainer.room.rehearsal, students)
     best, strongest, after = students, 0.0, before
     pruning = _Pruning(trainer, deepcopy(students))
     for penalty in _PENALTIES:
         trainer.bar.stage(f"compacting, penalty {penalty:.2g}")
         candidate = pruning.under(penalty)
-        mark, fit = trainer.mark(candidate), trainer.room.mark(trainer.room.rehearsal, candidate)
-        if _cost(before, mark) <= MOST_COST and _cost(fit_before, fit) <= MOST_COST:
+        mark = trainer.mark(candidate)
+        cost = before.accuracy - mark.accuracy
+        if cost <= MOST_COST:
             best, strongest, after = candidate, penalty, mark
-        elif _cost(before, mark) > _HOPELESS:
+        elif cost > _HOPELESS:
             break
     trainer.bar.show(after.accuracy)
     return Compacted(best, _note(best, strongest, before, after))
-
-
-def _cost(before: Mark, after: Mark) -> float:
-    return before.accuracy - after.accuracy - 1e-9
 
 
 class _Pruning:
@@ -80,6 +79,8 @@ class _Pruning:
             (penalty * torch.special.ndtr(levels / _NOISE).sum()).backward()
         self.room.study(self.students)
         self.optimiser.step(1.0)
+        for levels in self.levels.values():
+            levels.detach().clamp_(max=_HIGHEST)
 
 
 def _note(students: Students, penalty: float, before: Mark, after: Mark) -> str:

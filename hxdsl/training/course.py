@@ -17,7 +17,7 @@ from hxdsl.training.goal import Goal
 from hxdsl.training.layout import Layout
 from hxdsl.training.sources import load_examples, load_tasks
 
-TRAINING_TASKS, VALIDATION_TASKS, TEST_TASKS, PLAIN_TASKS = 4096, 1024, 2048, 128
+TRAINING_TASKS, VALIDATION_TASKS, TEST_TASKS, PLAIN_TASKS = 4096, 1024, 2048, 200
 _MOST_CHECKED = 10_000  # labelled examples that measure or name a network's labels
 
 

@@ -10,7 +10,7 @@ from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.circuit.circuit import FALSE, Wire
 from hxdsl.circuit.evaluation import decide, truth
 from hxdsl.circuit.program import GroundProgram, Relation
-from hxdsl.values import Decision, Row
+from hxdsl.values import Decision, Row, same_answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +46,10 @@ class Goal:
 
     def matches(self, decision: Decision, answer: Decision) -> bool:
         """Whether each row of either has a row of the other within the tolerance."""
-        if decision == answer:
-            return True
-        decided = {self._positions[row] for row in decision}
-        near = [self.near(row) for row in answer]
-        return decided <= set().union(*near) and not any(map(decided.isdisjoint, near))
+        return same_answer(decision, answer, self.tolerance)
 
     def right(self, labels: Ints, answers: Sequence[Decision]) -> Bools:
         return np.array(list(map(self.matches, self.decide(labels), answers)), dtype=np.bool_)
-
-    @cached_property
-    def _positions(self) -> dict[Row, int]:
-        return {row: position for position, row in enumerate(self.relation.facts)}
 
     @cached_property
     def _near(self) -> dict[Row, tuple[int, ...]]:
@@ -67,7 +59,7 @@ class Goal:
     def _tables(self) -> dict[Row, tuple[Ints, Floats]]:
         """The rows' positions and numbers, by the columns that must be equal."""
         groups: dict[Row, dict[int, Floats]] = {}
-        for row, position in self._positions.items():
+        for position, row in enumerate(self.relation.facts):
             words, numbers = self._parts(row)
             groups.setdefault(words, {})[position] = numbers
         return {
@@ -76,11 +68,11 @@ class Goal:
         }
 
     def _parts(self, row: Row) -> tuple[Row, Floats]:
-        """The columns that must be equal, and the rest as the rules would hold them."""
+        """The columns that must be equal, and the numbers that need only be close."""
         words, numbers = [], []
         for value, kind in zip(row, self.relation.types, strict=True):
             if isinstance(value, bool | str) or (kind[0] != "f" and self.tolerance < 1):
                 words.append(value)
             else:
-                numbers.append(np.float32(value) if kind == "f32" else value)
+                numbers.append(value)
         return tuple(words), np.array(numbers, dtype=np.float64)

@@ -60,8 +60,8 @@ def learn(
         students = attempt.students
         if attempt.collapsed:
             course.warnings.append(
-                f"training collapsed on each of {MOST_STARTS} starts: the networks do little better "
-                "than ignoring their inputs. Check the data and the rules, or use `supervise`"
+                f"training collapsed on each of {MOST_STARTS} starts: the networks do little "
+                "better than ignoring their inputs; check the data, or use `supervise`"
             )
         elif spec.train.compact:
             compacted = compact(trainer, students)
@@ -93,7 +93,7 @@ def _derivable(spec: Spec, course: Course, likelihood: Likelihood) -> Tasks:
     example = [list(row) for row in failing[0]]
     message = (
         f"the rules cannot derive {len(failing):,} of the {sum(map(len, sets)):,} answers, "
-        f"such as {str(example):.80}"
+        f"such as {example!s:.80}"
     )
     floats = any(kind.startswith("f") for kind in course.goal.relation.types)
     hint = f"`output {spec.output} {{ tolerance = … }}` matches numbers loosely" if floats else None

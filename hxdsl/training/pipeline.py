@@ -10,7 +10,7 @@ import numpy as np
 from hxdsl.arrays import Floats, Floats32, Ints
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.signature import Signature, Space
-from hxdsl.circuit.program import GroundProgram
+from hxdsl.circuit.program import GroundProgram, InputFact
 from hxdsl.network.layers import Classifier, Network
 from hxdsl.spec.model import Spec
 from hxdsl.training import findings
@@ -22,13 +22,12 @@ from hxdsl.training.naming import best_order, harmless_orders, rearranged, reord
 from hxdsl.training.symmetry import ambiguous_labels
 
 if TYPE_CHECKING:
-    from hxdsl.logic.grounder import InputFact
     from hxdsl.training.objective import Engine
 
 _SAMPLE_VALUES = 1 << 22  # in the typical inputs that give means and scales
 _FEWEST_IN_MEAN = 5  # a mean of fewer examples would give them away
 _MARGIN_SAMPLES = 256
-_EXAMPLES, _EXAMPLE_VALUES = 100, 1 << 23  # the most that are kept for `--example`
+_EXAMPLES, _EXAMPLE_VALUES = 200, 1 << 23  # the most that are kept for `--example`
 _NAMING_TASKS, _NAMING_EXAMPLES = 512, 2000
 
 
@@ -50,7 +49,7 @@ def fit(
     signature: Signature,
     program: GroundProgram,
     scallop: str,
-    facts: Sequence["InputFact"],
+    facts: Sequence[InputFact],
     imported: Mapping[str, Classifier],
 ) -> Fitted:
     """Train every network that is not in `imported`, and measure all of them."""
@@ -82,7 +81,7 @@ def fit(
     )
 
 
-def _engine(spec: Spec, goal: Goal, scallop: str, facts: Sequence["InputFact"]) -> "Engine | None":
+def _engine(spec: Spec, goal: Goal, scallop: str, facts: Sequence[InputFact]) -> "Engine | None":
     """Also refuses a missing device or scallopy before any data is read."""
     from hxdsl.training.learning import device_of
 

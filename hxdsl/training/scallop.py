@@ -1,7 +1,7 @@
 """The rules run by real Scallop, through scallopy: as a training engine, and as a model."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,32 +9,22 @@ from torch import Tensor
 
 from hxdsl.arrays import Floats
 from hxdsl.bundle.signature import Signature
+from hxdsl.circuit.program import InputFact
 from hxdsl.errors import HxError
 from hxdsl.network.layers import Classifier, Network
 from hxdsl.training.goal import Goal
 from hxdsl.training.scores import leaf_scores
 from hxdsl.training.torch_network import TorchNetwork
-from hxdsl.values import Decision, Row
+from hxdsl.values import Decision
 
 _PROOFS = 3
 _SLACK = 1e-6  # scallopy's results are float32
 
 
-class Fact(Protocol):
-    @property
-    def relation(self) -> str: ...
-    @property
-    def row(self) -> Row: ...
-    @property
-    def variable(self) -> int: ...
-    @property
-    def label(self) -> int: ...
-
-
 class ScallopRules(torch.nn.Module):
-    """Leaf scores (batch, leaves) -> the probability of each output row, then of each assumption."""
+    """Leaf scores (batch, leaves) -> the probability of each output row and assumption."""
 
-    def __init__(self, goal: Goal, text: str, facts: Iterable[Fact]) -> None:
+    def __init__(self, goal: Goal, text: str, facts: Iterable[InputFact]) -> None:
         super().__init__()
         try:
             import scallopy
@@ -44,7 +34,7 @@ class ScallopRules(torch.nn.Module):
                 "source (github.com/scallop-lang/scallop), or keep `engine = builtin`"
             ) from None
         self._sizes = list(goal.program.circuit.sizes)
-        self._facts: dict[str, list[tuple[int, Fact]]] = {}  # by relation, each with its leaf
+        self._facts: dict[str, list[tuple[int, InputFact]]] = {}  # by relation, each with its leaf
         for fact in facts:
             leaf = goal.program.circuit.leaf(fact.variable, fact.label) // 2 - 1
             self._facts.setdefault(fact.relation, []).append((leaf, fact))
@@ -89,7 +79,7 @@ def _alternatives(variables: Sequence[int]) -> list[list[int]]:
 class ScallopEngine:
     """Scallop gives each row's own probability, so the rows of an answer count as independent."""
 
-    def __init__(self, goal: Goal, text: str, facts: Iterable[Fact]) -> None:
+    def __init__(self, goal: Goal, text: str, facts: Iterable[InputFact]) -> None:
         self._goal, self._rules = goal, ScallopRules(goal, text, facts)
 
     def of_answers(
@@ -121,7 +111,7 @@ class ScallopModel(torch.nn.Module):
         goal: Goal,
         networks: Mapping[str, Classifier],
         text: str,
-        facts: Iterable[Fact],
+        facts: Iterable[InputFact],
     ) -> None:
         super().__init__()
         self.signature, self.rows = signature, list(goal.relation.facts)

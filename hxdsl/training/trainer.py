@@ -1,4 +1,4 @@
-"""Training with no tuning: a good start, a stop at the plateau, and a new start after a collapse."""
+"""Training with no tuning: a good start, a stop at the plateau, a new start after a collapse."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Trainer:
         room.worst_loss = 2 * self._blind_loss + 3
 
     def train(self) -> Attempt:
-        """Start again until the answers are fitted, or two sound starts agree that they cannot be."""
+        """Start again until the answers are fitted, or two sound starts end alike."""
         attempts = [self._attempt()]
         while len(attempts) < MOST_STARTS and not _settled(attempts):
             self.bar.stage(f"training, start {len(attempts) + 1}")

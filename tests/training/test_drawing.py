@@ -1,0 +1,131 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from hxdsl.errors import HxError
+from hxdsl.training.course import prepare
+from hxdsl.training.layout import Layout
+from tests.training.support import (
+    SIZE,
+    compile_text,
+    goal_of,
+    network,
+    points,
+    save_points,
+    save_tasks,
+)
+
+
+def course_of(folder, text):
+    spec, lowered = compile_text(folder, text)
+    return prepare(spec, Layout(lowered.signature), goal_of(spec, lowered), list(spec.networks))
+
+
+def labels_of(tasks):
+    return np.where(tasks.picks < 0, -1, tasks.pools["n"].labels[tasks.picks, 0])
+
+
+def pictures(tasks, name="n"):
+    return {row.tobytes() for row in tasks.pools[name].take(np.unique(tasks.picks))}
+
+
+def spec_text(labels, shape, rules, more="", data='n = npz("n.npz")'):
+    return (
+        network("n", labels)
+        + f"input x[{shape}]: n\nrules {{ {rules} }}\noutput out\ndata {{ {data} }}\n{more}"
+    )
+
+
+SUM = "rel out(a + b) = x(0, a), x(1, b)"
+
+
+def test_test_tasks_hold_no_example_or_copy_of_one_that_training_saw(tmp_path):
+    kinds = np.arange(90) % 3
+    x = points(kinds, np.random.default_rng(0))
+    np.savez(tmp_path / "n.npz", x=np.tile(x, (3, 1)), y=np.tile(kinds, 3))
+    course = course_of(tmp_path, spec_text([0, 1, 2], 2, SUM))
+    shown = course.drawer.refill(course.train.picks, np.random.default_rng(0), most=8)
+    assert set(shown.flat) <= set(course.train.picks.flat)
+    train, validation, test = map(pictures, (course.train, course.validation, course.test))
+    assert (len(train), len(validation), len(test)) == (63, 9, 18)
+    assert len(train | validation | test) == 90
+    for tasks in (course.train, course.test):
+        assert list(tasks.answers) == [((total,),) for total in labels_of(tasks).sum(axis=1)]
+
+
+def test_a_test_block_takes_the_place_of_the_held_out_share(tmp_path):
+    save_points(tmp_path / "n.npz", [0, 1], 100)
+    save_points(tmp_path / "own.npz", [0, 1], 10, seed=1)
+    course = course_of(tmp_path, spec_text([0, 1], 2, SUM, 'test { n = npz("own.npz") }'))
+    assert len(pictures(course.train) | pictures(course.validation)) == 100
+    assert len(pictures(course.test) - pictures(course.train)) == 10
+
+
+def test_given_tasks_that_share_an_example_stay_together(tmp_path):
+    x = points(np.zeros((40, 3), int), np.random.default_rng(0))
+    tasks = [{"x": trio[[0, other]], "answer": 0} for trio in x for other in (1, 2)]
+    save_tasks(tmp_path / "t.jsonl", tasks)
+    course = course_of(tmp_path, spec_text([0, 1], 2, SUM, data='tasks = jsonl("t.jsonl")'))
+    assert len(course.test) == 16
+    assert not pictures(course.test) & (pictures(course.train) | pictures(course.validation))
+
+
+def test_rare_assumptions_are_met_in_many_ways(tmp_path):
+    save_points(tmp_path / "n.npz", [0, 1, 2])
+    rules = """rel few() = n := count(i: x(i, 2)), n == 1
+               rel out(i) = x(i, 2)"""
+    labels = labels_of(course_of(tmp_path, spec_text([0, 1, 2], 30, rules, "assume few")).test)
+    assert ((labels == 2).sum(axis=1) == 1).all()
+    assert len(set((labels == 2).argmax(axis=1))) > 20
+    assert 0.3 < (labels == 1).mean() < 0.7
+
+
+def test_a_rare_answer_gets_half_of_the_tasks_and_near_misses_come_too(tmp_path):
+    save_points(tmp_path / "n.npz", list(range(10)))
+    rules = """rel clash() = x(i, a), x(j, a), i < j
+               rel out() = not clash()"""
+    test = course_of(tmp_path, spec_text(list(range(10)), 10, rules)).test
+    distinct = np.array([len(set(row)) for row in labels_of(test)])
+    assert [answer == ((),) for answer in test.answers] == list(distinct == 10)
+    assert 0.45 < (distinct == 10).mean() < 0.55
+    assert (distinct == 9).mean() > 0.15
+    assert len({tuple(row) for row in labels_of(test)[distinct == 10]}) > 50
+
+
+def test_no_answer_swamps_the_rest(tmp_path):
+    save_points(tmp_path / "n.npz", [0, 1])
+    course = course_of(tmp_path, spec_text([0, 1], 4, "rel out() = not x(_, 0)"))
+    assert max(Counter(course.train.answers).values()) < 0.55 * len(course.train)
+
+
+def test_every_length_is_drawn_and_only_the_end_is_absent(tmp_path):
+    save_points(tmp_path / "n.npz", [0, 1, 2, 3])
+    rules = """rel out(n) = n := count(i: x(i, _))
+               rel same() = not x(_, 1), not x(_, 2), not x(_, 3), x(3, _)"""
+    for more, lengths in [("", {1, 2, 3, 4, 5}), ("assume same", {4, 5})]:
+        test = course_of(tmp_path, spec_text([0, 1, 2, 3], "..5", rules, more)).test
+        assert {answer[0][0] for answer in test.answers} == lengths
+        assert (np.diff((test.picks >= 0).astype(int)) <= 0).all()
+
+
+def test_only_combinations_of_heads_that_have_an_example_are_drawn(tmp_path):
+    y = np.arange(60) % 2
+    np.savez(tmp_path / "n.npz", x=points(y, np.random.default_rng(0)), y=np.c_[y, 1 - y])
+    text = f"""network n {{ input = vector({SIZE}) heads = {{ a = [0, 1], b = [0, 1] }} }}
+        input x: n
+        rules {{ rel out(a) = x_a(a)
+                 rel both() = x_a(1), x_b(1) }}
+        assume both
+        output out
+        data {{ n = npz("n.npz") }}"""
+    with pytest.raises(HxError, match="no task that satisfies `both`"):
+        course_of(tmp_path, text)
+
+
+def test_a_label_without_examples_is_refused(tmp_path):
+    save_points(tmp_path / "n.npz", [0, 1])
+    with pytest.raises(
+        HxError, match=r"model.hx:\d+:\d+: error: no example has the label 2 of `n`"
+    ):
+        course_of(tmp_path, spec_text([0, 1, 2], 2, SUM))
