@@ -1,5 +1,6 @@
 """The first N, or all, minimal symbolic reasons."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from hxdsl.explain.oracle import Variables
@@ -15,20 +16,20 @@ SURVEY_WORK = 5_000_000  # on reasons that will not be listed, to settle `in_non
 def list_reasons(search: ReasonSearch, count: int | None) -> Reasons:
     """Takes over a search that has found its best reason. None asks for all."""
     listing = _Listing(search)
-    effort = search.effort
-    if count is not None:
-        effort.left = IN_ORDER_WORK
+
+    def repeat(step: Callable[[], None], work: int, wanted: Callable[[], bool]) -> None:
+        search.effort.left = work
         with suppress(Spent):
-            while len(listing.found) < count and not listing.complete:
-                listing.add_cheapest()
-    effort.left = ANY_ORDER_WORK
-    with suppress(Spent):
-        while (count is None or len(listing.found) < count) and not listing.complete:
-            listing.add_any()
-    effort.left = SURVEY_WORK
-    with suppress(Spent):
-        while not listing.complete and (listing.unseen() or len(listing.found) == count):
-            listing.add_any()
+            while not listing.complete and wanted():
+                step()
+
+    def too_few() -> bool:
+        return count is None or len(listing.found) < count
+
+    repeat(listing.add_any, ANY_ORDER_WORK, too_few)
+    if count is not None:
+        repeat(listing.add_cheapest, IN_ORDER_WORK, lambda: not listing.has_cheapest(count))
+    repeat(listing.add_any, SURVEY_WORK, lambda: listing.unseen() or len(listing.found) == count)
     return listing.result(count)
 
 
@@ -69,6 +70,13 @@ class _Listing:
         else:
             self._seen |= search.note_correction()
 
+    def has_cheapest(self, count: int) -> bool:
+        """Whether that many are known to cost no more than any that is not found yet."""
+        search = self.search
+        search.effort.left -= 10 * len(self.found)
+        floor = max(search.floor, search.candidate_floor)
+        return sum(search.costs(reason) <= floor for reason in self.found) >= count
+
     def unseen(self) -> bool:
         """Whether some variable is in no reason or correction yet. One in either is in both."""
         return len(self._seen) < len(self._variables)
@@ -77,14 +85,13 @@ class _Listing:
         search = self.search
         ranked = sorted(self.found, key=search.costs)
         listed = ranked[:count]
-        floor = max(search.floor, search.candidate_floor)
         goal, labels = search.oracle.goal, search.oracle.labels
         present = [v for v, label in enumerate(labels) if label in goal.choices[v]]
         settled = self.complete or not self.unseen()
         return Reasons(
             found=tuple(tuple(sorted(reason)) for reason in listed),
             complete=self.complete and len(listed) == len(ranked),
-            in_order=self.complete or all(search.costs(reason) <= floor for reason in listed),
+            in_order=self.complete or self.has_cheapest(len(listed)),
             in_every=self._in_every,
             in_none=tuple(v for v in present if v not in self._seen) if settled else None,
         )

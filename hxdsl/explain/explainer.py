@@ -13,10 +13,11 @@ from hxdsl.circuit.evaluation import decide
 from hxdsl.errors import HxError
 from hxdsl.explain import probabilities as exact
 from hxdsl.explain.case import Case
-from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
+from hxdsl.explain.claims import derivations, make_claim, make_goal, split_assumptions
 from hxdsl.explain.clock import Clock
 from hxdsl.explain.facts import parse_decision
 from hxdsl.explain.labeling import Labels, absent_inputs, read_instance
+from hxdsl.explain.neural import load_kernels
 from hxdsl.explain.question import Question
 from hxdsl.explain.result import (
     Explanation,
@@ -79,7 +80,7 @@ class Explainer:
         guarantee = Guarantee(
             sufficient=found.sufficient,
             minimal=found.minimal,
-            smallest=found.symbolic and len(found.inputs) <= found.fewest_inputs,
+            smallest=found.smallest,
             assumed=assumed,
             dropped=dropped,
             fewest_inputs=found.fewest_inputs,
@@ -101,6 +102,7 @@ class Explainer:
             reasons=found.reasons,
             change=found.change,
             stopped=clock.stopped,
+            derivations=derivations(bundle.program, claim, labels) if question.derivation else (),
         )
 
     def _prepare(self, policy: Policy) -> Engine | None:
@@ -122,6 +124,8 @@ class Explainer:
             from hxdsl.verifier.marabou import MarabouProver
 
             return MarabouProver
+        if bundle.networks:
+            load_kernels()
         return None
 
     def _decide(self, labels: Labels) -> Decision:

@@ -12,7 +12,7 @@ from hxdsl.reading.labels import parse_json, parse_number, scalar
 from hxdsl.values import Decision, Row, Value
 
 _FACT = re.compile(r"\s*([\w:]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
-_ARGUMENT = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^,\s"']+)\s*(?:,\s*|\Z)""")
+_ARGUMENT = re.compile(r"""\s*(s?"(?:[^"\\]|\\.)*"|'[^']*'|[^,\s"']+)\s*(?:,\s*|\Z)""")
 _WHOLE = re.compile(r"[iu](\d+|size)")
 
 
@@ -73,9 +73,9 @@ def _arguments(text: str, place: str) -> list[Value | None]:
 def _constant(word: str) -> Value | None:
     if word.startswith("'"):
         return word[1:-1]
-    if word.startswith('"') or word in ("true", "false"):
+    if word.endswith('"') or word in ("true", "false"):
         with suppress(json.JSONDecodeError):
-            value: Value = json.loads(word, strict=False)
+            value: Value = json.loads(word.removeprefix("s"), strict=False)
             return value
     return parse_number(word)
 

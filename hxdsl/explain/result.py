@@ -3,19 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from hxdsl.arrays import Floats
 from hxdsl.bundle.instance import InputValue, Instance
 from hxdsl.bundle.plan import Plan
 from hxdsl.bundle.policy import Policy
+from hxdsl.circuit.derivation import Derivation
 from hxdsl.explain import saved, to_json
 from hxdsl.explain.question import Question
 from hxdsl.values import Decision, Row
 from hxdsl.verifier.results import Witness
-
-if TYPE_CHECKING:
-    from hxdsl.circuit.derivation import Derivation
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,6 +42,7 @@ class Claim:
 
     kind: Literal["exactly", "at_least", "at_most", "about"]
     relation: str
+    types: tuple[str, ...]
     rows: Decision  # what the relation holds now; with none, every kind but `about` keeps it empty
     or_none: bool = False
     fact: Row | None = None  # `about`: the row that stays as true or as false as it is
@@ -131,7 +130,7 @@ class Explanation(Prediction):
     digest: str  # of the bundle
     reasons: Reasons | None = None
     change: Change | None = None  # of a contrastive explanation
-    derivations: "tuple[Derivation, ...]" = ()  # of each row of the decision, or of the fact
+    derivations: tuple[Derivation, ...] = ()  # of each row of the decision, or of the fact
     stopped: Literal["timeout", "interrupt"] | None = None
 
     def to_dict(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from hxdsl.bundle.plan import FORMAT
 from hxdsl.bundle.signature import Interval, Label, NoFact, Signature
+from hxdsl.circuit.derivation import Derivation
 from hxdsl.values import Decision
 
 if TYPE_CHECKING:
@@ -45,6 +46,10 @@ def explanation(result: Explanation) -> Json:
         content["change"] = _change(result.change)
     if result.reasons:
         content["reasons"] = _reasons(result.plan.signature, result.reasons)
+    if result.derivations:
+        content["derivation"] = [
+            _step(*step) for tree in result.derivations for step in tree.walk()
+        ]
     if result.stopped:
         content["stopped"] = result.stopped
     if notes := (*result.plan.warnings, *result.instance.notes):
@@ -158,6 +163,17 @@ def _guarantee(result: Explanation) -> Json:
         "scope": policy.scope,
         "neural": policy.neural,
     }
+
+
+def _step(depth: int, step: Derivation) -> Json:
+    """Flat, as a tree can be deeper than readers of JSON allow."""
+    content: Json = {"depth": depth, "fact": step.text, "holds": step.holds, "kind": step.kind}
+    extras = {
+        "rule": step.rule and asdict(step.rule),
+        "omitted": step.omitted,
+        "repeated": step.repeated,
+    }
+    return content | {key: value for key, value in extras.items() if value}
 
 
 def _change(change: Change) -> Json:

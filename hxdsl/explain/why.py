@@ -20,6 +20,7 @@ class Findings:
     sufficient: bool
     symbolic: bool
     minimal: bool
+    smallest: bool
     fewest_inputs: int
     reasons: Reasons | None = None
     change: Change | None = None
@@ -38,13 +39,20 @@ def why(case: Case, question: Question, workers: int) -> Findings:
     found = descent.explain(search.best, search.minimal)
     if policy.symbolic == "fewest_pixels":
         found = _fewest_features(case, oracle, descent, found)
-    fewest_inputs = search.floor // search.costs.unit
     reasons = None
     if question.reasons is not None:
         search.find_smallest()
         reasons = list_reasons(search, None if question.reasons == "all" else question.reasons)
     proved = policy.neural != "shap"
-    return Findings(found.inputs, proved, True, proved and found.minimal, fewest_inputs, reasons)
+    return Findings(
+        found.inputs,
+        sufficient=proved,
+        symbolic=True,
+        minimal=proved and found.minimal,
+        smallest=search.costs(found.variables) <= search.floor,
+        fewest_inputs=search.floor // search.costs.unit,
+        reasons=reasons,
+    )
 
 
 def _fewest_features(case: Case, oracle: Oracle, descent: Descent, best: Hierarchy) -> Hierarchy:

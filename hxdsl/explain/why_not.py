@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
@@ -45,9 +44,9 @@ class _WhyNot:
         try:
             first = self._propose()
         except Spent:
-            return self._nothing("unknown")
+            return self._findings({}, Change("unknown", wanted=self._wanted))
         if first is None:
-            return self._nothing("impossible")
+            return self._findings({}, Change("impossible", wanted=self._wanted))
         fewest_labels = self._fewest
         labels: list[int] | None = list(first)
         if self._case.policy.neural == "formal":
@@ -142,17 +141,29 @@ class _WhyNot:
                 replayed[variable] = label
         if replayed != labels or not self._breaks(replayed):
             return self._labels_only(labels, out_of_reach=False)
-        minimal = len(inputs) <= self._fewest and all(move.minimal for move, _ in moves.values())
+        minimal = all(move.minimal for move, _ in moves.values())
         change = Change("replayed", self._decision(replayed), self._wanted)
-        return Findings(inputs, True, True, minimal, self._fewest, change=change)
+        return self._findings(inputs, change, minimal)
 
     def _labels_only(self, labels: list[int], out_of_reach: bool) -> Findings:
         inputs = self._changed_inputs(labels)
         change = Change("labels_only", self._decision(labels), self._wanted, out_of_reach)
-        return Findings(inputs, False, True, False, self._fewest, change=change)
+        return self._findings(inputs, change)
 
-    def _nothing(self, outcome: Literal["impossible", "unknown"]) -> Findings:
-        return Findings({}, False, False, False, 0, change=Change(outcome, wanted=self._wanted))
+    def _findings(
+        self, inputs: dict[int, InputReason], change: Change, minimal: bool = False
+    ) -> Findings:
+        found = change.decision is not None
+        smallest = found and len(inputs) <= self._fewest
+        return Findings(
+            inputs,
+            sufficient=change.outcome == "replayed",
+            symbolic=found,
+            minimal=minimal and smallest,
+            smallest=smallest,
+            fewest_inputs=self._fewest,
+            change=change,
+        )
 
     def _changed_inputs(self, labels: list[int]) -> dict[int, InputReason]:
         """Plain inputs move to the nearest label that does it, which is noted in `labels`."""

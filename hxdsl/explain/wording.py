@@ -6,8 +6,9 @@ from itertools import groupby
 from math import inf
 
 from hxdsl.bundle.signature import Interval, Label, NoFact, Variable
+from hxdsl.circuit.program import fact_text
 from hxdsl.explain.result import Claim
-from hxdsl.values import Row, Value
+from hxdsl.values import Value
 
 SHORTEST_RANGE = 4  # fewer whole numbers in a row are listed one by one
 
@@ -24,15 +25,11 @@ def describe_labels(variable: Variable, positions: Iterable[int]) -> str:
     return _either([*words, *_values(values), *(x.value for x in chosen if isinstance(x, NoFact))])
 
 
-def describe_fact(relation: str, row: Row) -> str:
-    return f"{relation}({', '.join(json.dumps(value, ensure_ascii=False) for value in row)})"
-
-
 def describe_claim(claim: Claim) -> str:
     name, bound = claim.relation, claim.bound
     if claim.fact is not None:
         verb = "holds" if claim.fact_holds else "does not hold"
-        return f"{describe_fact(name, claim.fact)} {verb}"
+        return f"{fact_text(name, claim.fact, claim.types)} {verb}"
     if not claim.rows:
         return f"no fact of {name} holds"
     if bound is not None:
@@ -40,7 +37,9 @@ def describe_claim(claim: Claim) -> str:
         return f"{name} is {relation} {_value(bound[0])}" + ", or has no value" * claim.or_none
     if claim.rows == ((),):
         return f"{name} holds"
-    rows = [_value(row[0]) if len(row) == 1 else describe_fact("", row) for row in claim.rows]
+    rows = [
+        _value(row[0]) if len(row) == 1 else fact_text("", row, claim.types) for row in claim.rows
+    ]
     return f"{name} is {rows[0]}" if len(rows) == 1 else f"{name} is exactly {', '.join(rows)}"
 
 

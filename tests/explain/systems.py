@@ -116,12 +116,22 @@ def random_system(seed):
         rows = sorted({total // step for total in totals})
         output = {(r,): gates.any_of(w for t, w in totals.items() if t // step == r) for r in rows}
     else:
-        output = {(row,): gates.random_wire(rng) for row in range(rng.randint(1, 3))}
+        output = {(row,): varying_wire(gates, rng) for row in range(rng.randint(1, 3))}
     assumptions = [
         gates.any_of([gates.random_wire(rng, 2), gates.random_wire(rng, 1)])
         for _ in range(rng.choice([0, 1, 2]))
     ]
     return system.finish(gates, output, assumptions), Instance(tuple(values))
+
+
+def varying_wire(gates, rng):
+    """Most random wires are nearly constant, and have empty reasons."""
+    while True:
+        wire = gates.random_wire(rng, 2)
+        circuit = gates.finish()
+        tries = [[rng.randrange(size) for size in gates.sizes] for _ in range(12)]
+        if 4 <= sum(holds(circuit, labels, [wire])[0] for labels in tries) <= 8:
+            return wire
 
 
 class BruteForce:

@@ -11,6 +11,8 @@ from hxdsl.bundle.policy import Policy
 from hxdsl.explain import change_search, symbolic
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.question import Question
+from hxdsl.verifier.query import Region
+from hxdsl.verifier.reasons import sufficient_features
 from tests.explain.systems import FEATURES, MARGIN, BruteForce, random_system
 
 SEEDS = range(int(__import__("os").environ.get("N", 60)))
@@ -22,7 +24,6 @@ def explained(seed, question=None, workers=1, **settings):
     claim, or_none = CLAIMS[seed // 2 % 4]
     policy = Policy(claim=claim, or_none=or_none, epsilon=[0.15, 0.4, 1.0][seed % 3])
     question = question or Question(about="out(1)" if seed % 7 == 0 else None)
-    question = replace(question, derivation=False)
     result = Explainer(bundle).explain(instance, replace(policy, **settings), question, workers)
     return result, BruteForce(bundle, result)
 
@@ -171,9 +172,6 @@ def test_fewest_pixels_beats_every_other_reason(seed):
 
 
 def features_for(variables, truth, policy, bundle, instance):
-    from hxdsl.verifier.query import Region
-    from hxdsl.verifier.reasons import sufficient_features
-
     total = 0
     for index in truth.inputs_of(variables):
         source = truth.signature.inputs[index]
