@@ -38,19 +38,24 @@ class Case:
         return value
 
     def region(self, index: int) -> Region:
-        """Where the values of a network's input may move."""
-        plan, name = self.bundle.plan, self.input(index).network
-        assert name is not None
-        network, reader = self.bundle.networks[name], plan.signature.readers[name]
-        assert isinstance(network, Network)
-        space = reader.space
-        width = space.shape[1] if space.kind == "image" else space.size
-        return Region.around(
-            network,
-            self.point(index),
-            self.policy.epsilon_of(name),
-            (np.array(space.low), np.array(space.high)),
-            (space.features // width, width, space.channels),
-            reader.head_sizes,
-            plan.networks[name].margin,
-        )
+        return region_of(self.bundle, self.instance, self.policy, index)
+
+
+def region_of(bundle: Bundle, instance: Instance, policy: Policy, index: int) -> Region:
+    """Where the values of a network's input may move."""
+    plan, point = bundle.plan, instance.values[index]
+    name = plan.signature.inputs[index].network
+    assert name is not None and isinstance(point, np.ndarray)
+    network, reader = bundle.networks[name], plan.signature.readers[name]
+    assert isinstance(network, Network)
+    space = reader.space
+    width = space.shape[1] if space.kind == "image" else space.size
+    return Region.around(
+        network,
+        point,
+        policy.epsilon_of(name),
+        (np.array(space.low), np.array(space.high)),
+        (space.features // width, width, space.channels),
+        reader.head_sizes,
+        plan.networks[name].margin,
+    )

@@ -121,8 +121,9 @@ class Explainer:
                     "use `--neural shap` or `--neural none`"
                 )
         if policy.engine == "marabou":
-            from hxdsl.verifier.marabou import MarabouProver
+            from hxdsl.verifier.marabou import MarabouProver, require_marabou
 
+            require_marabou()
             return MarabouProver
         if bundle.networks:
             load_kernels()
