@@ -1,6 +1,7 @@
 """One version of an open file: its mistakes, and what each name in it means."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -137,8 +138,9 @@ class Analysis:
 
     def _note_written(self, program: scallop.Program) -> None:
         self._rules_parse = True
-        for name, span in defined(program).items():
-            self._note_relation(name, span)
+        with suppress(SourceError):  # of an import, which the checker reports
+            for name, span in defined(program).items():
+                self._note_relation(name, span)
         for item in program.items:
             for node in _constants(item):
                 usage = node.span.source.line(node.span.line).strip()

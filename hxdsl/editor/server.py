@@ -66,7 +66,7 @@ class Server(LanguageServer):
         return types.Location(uri, self.range_of(span))
 
     def _units(self, text: str) -> int:
-        return self.workspace.position_codec.client_num_units(text)
+        return int(self.workspace.position_codec.client_num_units(text))
 
     def _diagnostic(self, found: Diagnostic, source: Source) -> types.Diagnostic:
         span, message, related = found.span, found.message, None

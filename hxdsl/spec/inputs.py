@@ -29,7 +29,8 @@ def check_input(
         if node.shape and isinstance(kind, Columns):
             raise mistake(node.shape.span, "a table input is one row, and takes no `[ ]`")
         up_to = node.shape is not None and node.shape.up_to
-        return kind and InputSpec(node.name.text, node.name.span, kind, tuple(shape), up_to)
+        if kind:
+            return InputSpec(node.name.text, node.name.span, kind, tuple(shape), up_to)
     return None
 
 
@@ -37,7 +38,7 @@ def _kind(node: tree.Expression, networks: Mapping[str, NetworkSpec | None]) -> 
     match node:
         case tree.Name(text=name) if name in networks:
             network = networks[name]
-            return network and network.reader
+            return network.reader if network else None
         case tree.Name(text=name) if name not in ("real", "table"):
             if name == "bool":
                 raise mistake(node.span, "unknown network `bool`", "write `[false, true]`")

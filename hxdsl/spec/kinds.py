@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -63,6 +64,8 @@ class Form:
             name = setting.name.text
             with log.noted():
                 if name not in parameters:
+                    for meant in get_close_matches(name, parameters, n=1):
+                        arguments.nodes.setdefault(meant, setting)  # so no default is assumed
                     raise unknown(setting.name.span, f"`{self.name}` setting", name, parameters)
                 arguments.nodes[name] = setting
                 arguments.values[name] = parameters[name].kind.read(setting.value)

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from hxdsl.errors import Diagnostic, Source, Span
+from hxdsl.logic.sources import read_source
 from hxdsl.spec import vocabulary
 from hxdsl.spec.inputs import check_input, check_sizes
 from hxdsl.spec.kinds import Arguments, Form
 from hxdsl.spec.mistakes import Mistakes
 from hxdsl.spec.model import Columns, Data, InputSpec, LearnSpec, NetworkSpec, Spec
 from hxdsl.spec.networks import check_network
-from hxdsl.spec.rules import Rules, check_assumption, check_claim, check_rules, parse_rules
+from hxdsl.spec.rules import Rules, check_assumption, check_claim, check_rules, parse_rules, unfed
 from hxdsl.spec.sections import check_data, check_explain, check_train, data_form
 from hxdsl.spec.tables import check_learn, only_from_inputs, with_relations
 from hxdsl.syntax import spec_tree as tree
@@ -25,7 +26,7 @@ Node = TypeVar("Node")
 
 
 def load_spec(path: Path) -> Spec:
-    return check_source(Source.read(path))
+    return check_source(read_source(path))
 
 
 def check_source(source: Source) -> Spec:
@@ -78,7 +79,7 @@ class Checker:
             rules=self.rules,
             files=tuple(dict.fromkeys(files)),
             fingerprint=self._fingerprint(),
-            warnings=(*self._warnings(networks), *self.rules.checked.warnings),
+            warnings=(*self._warnings(networks), *unfed(self.rules), *self.rules.checked.warnings),
         )
 
     def _all(self, kind: type[Node]) -> list[Node]:
@@ -100,24 +101,24 @@ class Checker:
 
     def _networks(self) -> dict[str, NetworkSpec | None]:
         declared = self._declared(tree.Network, "network")
-        taken = {"tasks": "`data { tasks = … }`"}
+        taken = {"tasks": "data { tasks = … }"}
         for name, node in declared.items():
             # Each is a file in the bundle, and some file systems ignore case.
             if node and taken.setdefault(name.lower(), name) != name:
-                message = f"the name `{name}` clashes with {taken[name.lower()]}"
+                message = f"the name `{name}` clashes with `{taken[name.lower()]}`"
                 self.log.add(node.name.span, message, "give the network another name")
-        return {name: node and check_network(node, self.log) for name, node in declared.items()}
+        return {n: check_network(node, self.log) if node else None for n, node in declared.items()}
 
     def _inputs_and_learns(self) -> tuple[dict[str, InputSpec | None], dict[str, LearnSpec | None]]:
         # A statement that could not be read at all may have declared any network.
         named = (n.kind.text for n in self._all(tree.Input) if isinstance(n.kind, tree.Name))
         networks = (dict.fromkeys(named) if self._broken(None) else {}) | self.networks
         inputs = {
-            name: node and check_input(node, networks, self.log)
+            name: check_input(node, networks, self.log) if node else None
             for name, node in self._declared(tree.Input, "input").items()
         }
         learns = {
-            name: node and check_learn(node, inputs, self.log)
+            name: check_learn(node, inputs, self.log) if node else None
             for name, node in self._declared(tree.Learn, "learn").items()
         }
         known = list(filter(None, learns.values()))
@@ -145,14 +146,11 @@ class Checker:
         self.log.add(Span(self.source, 1, 1), f"this spec has no `{keyword}`", hint)
 
     def _rules(self) -> Rules | None:
-        """Rules are checked only when all that they may refer to is known."""
-        inputs = list(filter(None, self.inputs.values()))
-        learns = list(filter(None, self.learns.values()))
-        whole = len(inputs) == len(self.inputs) and len(learns) == len(self.learns)
-        if self.written is None or not whole or self._broken("rules", None):
+        # A statement that could not be read at all may have defined any relation.
+        if self.written is None or self._broken("rules", None):
             return None
         needed = list(filter(None, [self.output, *self.assumptions]))
-        return check_rules(self.written, inputs, learns, needed, self.log)
+        return check_rules(self.written, self.inputs, self.learns, needed, self.log)
 
     def _check_questions(self, rules: Rules, claim: Span) -> None:
         for name in self.assumptions:

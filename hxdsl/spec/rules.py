@@ -1,12 +1,13 @@
 """A spec's rules checked against its inputs, its output and its assumptions."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hxdsl.errors import Source, Span
+from hxdsl.errors import Diagnostic, Source, SourceError, Span, did_you_mean
 from hxdsl.logic.checker import CheckedProgram, InputRelation, check
+from hxdsl.logic.sources import read_source, resolve_imports
 from hxdsl.logic.thresholds import comparisons
 from hxdsl.spec.inputs import head_relation, heads, measured, relations
 from hxdsl.spec.kinds import Location
@@ -44,37 +45,59 @@ def parse_rules(
                 files.append(Location().read(node.path))
                 with blamed_on(node.path.span):
                     as_typed = Path(source.name).parent / str(node.path.value)
-                    programs.append(parse_scallop(Source.read(as_typed)))
+                    programs.append(parse_scallop(read_source(as_typed)))
     return _joined(programs) if len(log.found) == before else None, files
 
 
 def check_rules(
     written: scallop.Program,
-    inputs: Sequence[InputSpec],
-    learns: Sequence[LearnSpec],
+    inputs: Mapping[str, InputSpec | None],
+    learns: Mapping[str, LearnSpec | None],
     needed: Sequence[tree.Name],
     log: Mistakes,
 ) -> Rules | None:
-    with log.noted():
-        given = tuple(relation for spec in inputs for relation in relations(spec))
-        declared = [(r.name, r.span) for r in given] + [(x.relation, x.span) for x in learns]
+    """A name that maps to None has a mistake of its own, and its relations are not missed."""
+    specs, learned = list(filter(None, inputs.values())), list(filter(None, learns.values()))
+    given = tuple(relation for spec in specs for relation in relations(spec))
+    found, rules = Mistakes(), None
+    with found.noted():
+        declared = [(r.name, r.span) for r in given] + [(x.relation, x.span) for x in learned]
         _check_declared(declared)
-        if not any(isinstance(item, scallop.Import) for item in written.items):
-            _check_needed(needed, {*dict(declared), *defined(written)}, log)
-        checked = _check(written, map(_placeholder, learns), given, needed)
-        _check_needed(needed, checked.types, log)
-        for spec in inputs:
-            _check_input(checked, spec, log)
-        return Rules(written, given, tuple(needed), checked)
-    return None
+        try:
+            checked = _check(written, map(_placeholder, learned), given, needed)
+        except SourceError:
+            _check_needed(needed, {*dict(declared), *defined(written)}, found)
+            raise
+        _check_needed(needed, checked.spans, found)
+        for spec in specs:
+            _check_input(checked, spec, found)
+        rules = Rules(written, given, tuple(needed), checked)
+    excused = [name for name, spec in (*inputs.items(), *learns.items()) if spec is None]
+    log.found += (diagnostic for diagnostic in found.found if not _misses(diagnostic, excused))
+    return rules
+
+
+def _misses(diagnostic: Diagnostic, names: Iterable[str]) -> bool:
+    openings = (f"unknown relation `{name}{end}" for name in names for end in "`_")
+    return diagnostic.message.startswith(tuple(openings))
+
+
+def unfed(rules: Rules) -> Iterator[Diagnostic]:
+    """Relations that have a type and nothing else, as when an input goes by another name."""
+    fed = {definition.relation for s in rules.checked.strata for definition in s.definitions}
+    for name, span in rules.checked.spans.items():
+        if name not in fed and name not in rules.checked.inputs:
+            hint = did_you_mean(name, rules.checked.inputs) or f"declare `input {name}: …`"
+            yield Diagnostic(span, f"no input or rule gives `{name}`", hint, "warning")
 
 
 def defined(program: scallop.Program) -> dict[str, Span]:
     """Where each relation is first declared or derived, even in rules that have mistakes."""
-    return dict(reversed([pair for item in program.items for pair in _definitions(item)]))
+    items, _ = resolve_imports(program)
+    return dict(reversed([pair for item in items for pair in defined_by(item)]))
 
 
-def _definitions(item: scallop.Item) -> Iterator[tuple[str, Span]]:
+def defined_by(item: scallop.Item) -> Iterator[tuple[str, Span]]:
     match item:
         case scallop.Rule(heads=atoms):
             yield from ((atom.relation, atom.span) for atom in atoms)
@@ -140,6 +163,9 @@ def _check_input(checked: CheckedProgram, spec: InputSpec, log: Mistakes) -> Non
             if checked.types[relation][-1] not in FLOATS:
                 message = f"the rules declare `{relation}` as {checked.types[relation][-1]}"
                 raise mistake(spec.span, message, "it can be any number: declare it as f64")
+            if relation in checked.needed:
+                message = f"`{relation}` can only be compared with constants, so is no output"
+                raise mistake(spec.span, message, "compare it in a rule, and output that")
             comparisons(checked, relation, len(spec.shape))
 
 

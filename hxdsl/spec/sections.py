@@ -37,8 +37,8 @@ def _source(given: Arguments) -> DataSource:
 def check_train(given: Arguments, log: Mistakes) -> Train:
     train = Train(**given.values)
     if not re.fullmatch(r"cpu|mps|cuda(:[0-9]+)?", train.device):
-        with log.noted():
-            raise unknown(given.span_of("device"), "device", train.device, ("cpu", "cuda", "mps"))
+        hint = 'choose from: cpu, cuda, "cuda:1", mps'
+        log.add(given.span_of("device"), f"unknown device `{train.device}`", hint)
     return train
 
 

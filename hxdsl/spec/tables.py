@@ -55,7 +55,7 @@ def check_learn(
     given = vocabulary.LEARN.bind(node.block.settings, node.name.span, log)
     with log.noted():
         source = None if given.wrong("from", "target", "positive") else _table_input(given, inputs)
-        return source and _learn(node.name, given, source, log)
+        return _learn(node.name, given, source, log) if source else None
     return None
 
 

@@ -8,6 +8,7 @@ from hxdsl.bundle.signature import Label, NoFact
 from hxdsl.errors import SourceError
 from hxdsl.limits import LABELS
 from hxdsl.logic.checker import CheckedProgram
+from hxdsl.logic.strata import reads
 from hxdsl.logic.thresholds import comparisons
 from hxdsl.spec.inputs import head_relation, heads
 from hxdsl.spec.intervals import cut
@@ -44,25 +45,32 @@ def head_alternatives(spec: InputSpec, checked: CheckedProgram) -> dict[str | No
 
 
 def column_alternatives(spec: InputSpec, checked: CheckedProgram) -> dict[str, Alternatives]:
+    """A bundle is shared, so a column keeps rare symbols only if the rules need them."""
     assert isinstance(spec.kind, Columns)
-    table, relations = spec.kind.table, spec.kind.relations
-    tested = {name: _tested(checked, relations[name].symbols) for name in relations}
+    table, used = spec.kind.table, _used_relations(checked)
+    read = {n: r for n, r in spec.kind.relations.items() if used & {r.numbers, r.symbols}}
+    tested = {name: _tested(checked, relations.symbols) for name, relations in read.items()}
     # Symbols that are joined or passed on count one by one, and may come from any such column.
-    passed_on = [table.column(name) for name in relations if tested[name] is None]
+    passed_on = [table.column(name) for name in read if tested[name] is None]
     every = {symbol for column in passed_on for symbol in column.symbols}
     every |= _strings(checked) if passed_on else set()
-    found = {}
-    for name, relation in relations.items():
-        compared = tested[name]
+    found: dict[str, Alternatives]
+    found = dict.fromkeys(spec.kind.relations, (Alternative(NoFact.OTHER),))
+    for name, relations in read.items():
+        compared, numbers = tested[name], relations.numbers
         symbols = every if compared is None else {*table.column(name).common_symbols(), *compared}
         within(LABELS, len(symbols), spec.span)
-        numbers = relation.numbers
         found[name] = (
             *(_intervals(checked, numbers, -math.inf, math.inf) if numbers else ()),
-            *(Alternative(symbol, relation.symbols, symbol) for symbol in sorted(symbols)),
-            Alternative(NoFact.OTHER, relation.symbols, _unlike(symbols, name)),
+            *(Alternative(symbol, relations.symbols, symbol) for symbol in sorted(symbols)),
+            Alternative(NoFact.OTHER, relations.symbols, _unlike(symbols, name)),
         )
     return found
+
+
+def _used_relations(checked: CheckedProgram) -> set[str]:
+    definitions = (definition for stratum in checked.strata for definition in stratum.definitions)
+    return {*checked.needed, *(name for definition in definitions for name in reads(definition))}
 
 
 def _intervals(
@@ -76,6 +84,8 @@ def _intervals(
 
 def _tested(checked: CheckedProgram, relation: str) -> set[str] | None:
     """The symbols that the rules compare a column with, unless they do more with it."""
+    if relation in checked.needed:
+        return None
     try:
         return {str(symbol) for _, symbol in comparisons(checked, relation, 0)}
     except SourceError:

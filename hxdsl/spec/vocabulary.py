@@ -24,7 +24,7 @@ def _form(name: str, about: str, *parameters: Parameter) -> Form:
 
 def _option(name: str, about: str, **words: str) -> Parameter:
     forms = tuple(Form(word, meaning) for word, meaning in words.items())
-    return Parameter(name, Option(name, forms), f"{about} Default: `{forms[0].name}`.")
+    return Parameter(name, Option(f"`{name}` value", forms), f"{about} Default: `{forms[0].name}`.")
 
 
 def _size(name: str, about: str) -> Parameter:

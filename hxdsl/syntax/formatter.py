@@ -1,4 +1,4 @@
-"""Lays out a spec or a Scallop file. Only white space changes, and the author's line breaks stay."""
+"""Lays out a spec or a Scallop file. Only white space changes, and line breaks stay."""
 
 import re
 from collections.abc import Iterator

@@ -1,0 +1,3 @@
+input x: 0..9
+rules from "other.scl"
+output low
