@@ -1,7 +1,8 @@
 """A task's right answer, as a decision of the output relation."""
 
-import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from hxdsl.errors import HxError
 from hxdsl.reading.labels import parse_json, parse_number, parse_truth, scalar
@@ -58,10 +59,12 @@ def _typed(value: Value | None, kind: str) -> Value:
         if truth is not None or number in (0, 1):
             return bool(truth or number)
         raise HxError(f"{ANSWER}: expected true or false, not {value!r:.60}")
-    if number is not None and abs(number) < 1e300 and math.isfinite(number):
-        if kind.startswith("f"):
+    if number is not None and abs(number) < 1e300:
+        if kind == "f32" and abs(number) <= float(np.finfo(np.float32).max):
+            return float(str(np.float32(number)))  # as the rules hold it: its shortest decimal
+        if kind == "f64":
             return float(number)
-        if number == int(number):
+        if not kind.startswith("f") and number == int(number):
             return int(number)
     wanted = "a number" if kind.startswith("f") else "a whole number"
     raise HxError(f"{ANSWER}: expected {wanted}, not {value!r:.60}")

@@ -147,9 +147,7 @@ def value_of(label: Label) -> Value | None:
         if label is NoFact.OTHER:
             return f"<{label.value}>"  # None would be read as an empty cell, which may be a label
         return None if isinstance(label, NoFact) else label
-    low, high = label.low, label.high
-    tries = ((low + high) / 2, low + 1, high - 1, low, high, 0.0, math.nextafter(low, high))
-    return next((x for x in tries if math.isfinite(x) and x in label), math.nextafter(high, low))
+    return label.member()
 
 
 def refusal(labels: Sequence[Label], value: Value | None) -> str:

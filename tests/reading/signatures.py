@@ -42,7 +42,7 @@ def signature(**statements):
         elif isinstance(source, dict):
             kind, members = "table", {f"{name}.{c}": [labels] for c, labels in source.items()}
         else:
-            kind, members = "real" if source is REAL else "choice", dict.fromkeys(names, [source])
+            kind, members = "real" if source is REAL else "choice", dict.fromkeys(names, (source,))
         positions = tuple(range(len(inputs), len(inputs) + len(members)))
         groups.append(Group(name, kind, tuple(shape), positions, bool(up_to)))
         for member, heads in members.items():

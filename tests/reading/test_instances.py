@@ -190,6 +190,7 @@ def test_each_label_has_a_value_that_gives_it():
         ("false", ["bool"], ((False,),)),
         ("7.0", ["usize"], ((7,),)),
         (np.int64(7), ["f64"], ((7.0,),)),
+        (1 / 3, ["f32"], ((0.33333334,),)),
         (None, ["i32"], ()),
         ('["stop", "honk"]', ["String"], (("honk",), ("stop",))),
         ("[/x]", ["String"], (("[/x]",),)),

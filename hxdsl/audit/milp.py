@@ -1,0 +1,106 @@
+"""A network on a box as a plain mixed-integer program, with one binary for each open ReLU."""
+
+from collections.abc import Callable, Sequence
+
+import highspy
+import numpy as np
+from scipy.sparse import block_array, csr_array, diags_array, eye_array
+
+from hxdsl.arrays import Floats
+from hxdsl.audit.verdicts import Clock, Undecided
+from hxdsl.network.encoding import Encoding, Forms
+from hxdsl.network.layers import Network
+
+TOLERANCE = 1e-6  # a gap this near its ceiling is beyond the solver's precision
+
+_OPTIONS = {
+    "output_flag": False,
+    "small_matrix_value": 1e-12,
+    "mip_feasibility_tolerance": 1e-8,
+    "primal_feasibility_tolerance": 1e-8,
+    "mip_abs_gap": TOLERANCE / 10,
+    "mip_rel_gap": 0.0,
+}
+
+
+class Milp:
+    def __init__(self, network: Network, low: Floats, high: Floats, clock: Clock) -> None:
+        self._network, self._clock = network, clock
+        self._encoding = Encoding(network, low, high)
+
+    def find(
+        self,
+        pairs: Sequence[tuple[int, int]],
+        ceiling: float,
+        accept: Callable[[Floats], bool] | None = None,
+    ) -> Floats | None:
+        """A point where every `logits[a] - logits[b]` is at most `ceiling`, or None if there is none.
+
+        The point has been replayed, and its logits pass `accept`.
+        """
+        gaps = self._encoding.differences(np.array(pairs))
+        if gaps.low.max() > ceiling:
+            return None
+        for enough in (ceiling, -np.inf):  # any point first; if that fails on replay, the best
+            solution, bound = self._solve(gaps, ceiling, enough)
+            if solution is None:
+                return None
+            point = self._encoding.point(solution)
+            logits = self._network.logits(point)
+            gap = max(logits[a] - logits[b] for a, b in pairs)
+            if gap <= ceiling and (accept is None or accept(logits)):
+                return point
+        if bound < ceiling - TOLERANCE:
+            self._clock.left()
+            raise Undecided("the solver's precision is not enough to tell")
+        return None
+
+    def _solve(self, gaps: Forms, ceiling: float, enough: float) -> tuple[Floats | None, float]:
+        """Minimise the largest gap. Gives a solution, if any, and a lower bound on that gap."""
+        solver = highspy.Highs()
+        limits = {"time_limit": self._clock.left(), "objective_target": enough}
+        for name, value in (_OPTIONS | limits).items():
+            if solver.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+                raise RuntimeError(f"HiGHS does not take {name} = {value}")
+        program = self._program(gaps, ceiling)
+        solver.passModel(program)
+        solver.run()
+        status, info = solver.getModelStatus(), solver.getInfo()
+        if status == highspy.HighsModelStatus.kInfeasible:
+            return None, np.inf
+        if info.primal_solution_status != highspy.kSolutionStatusFeasible:
+            self._clock.left()
+            raise Undecided(f"the solver gave up: {solver.modelStatusToString(status).lower()}")
+        optimal = status == highspy.HighsModelStatus.kOptimal
+        bound = info.objective_function_value if optimal else -np.inf
+        return np.array(solver.getSolution().col_value), bound
+
+    def _program(self, gaps: Forms, ceiling: float) -> highspy.HighsLp:
+        """Columns: the encoding's variables, a binary for each ReLU, and the largest gap."""
+        encoding, sums = self._encoding, self._encoding.sums
+        count, relus = encoding.variables, len(sums.low)
+        outputs = csr_array(eye_array(count, format="csr")[encoding.inputs :])
+        lift = outputs - sums.matrix
+        rows = [
+            ([-lift, None, None], -sums.constant),  # h >= z
+            ([lift, _diagonal(-sums.low), None], sums.constant - sums.low),  # h <= z if it is on
+            ([outputs, _diagonal(-np.ones(relus)), None], np.zeros(relus)),  # h <= 0 if it is off
+            ([gaps.matrix, None, csr_array(-np.ones((len(gaps.low), 1)))], -gaps.constant),
+        ]
+        matrix = block_array([blocks for blocks, _ in rows], format="csc")
+        program = highspy.HighsLp()
+        program.num_row_, program.num_col_ = matrix.shape
+        program.col_cost_ = np.append(np.zeros(count + relus), 1.0)
+        program.col_lower_ = np.append(np.zeros(count + relus), gaps.low.max())
+        program.col_upper_ = np.append(np.ones(count + relus), ceiling)
+        program.row_lower_ = np.full(matrix.shape[0], -np.inf)
+        program.row_upper_ = np.concatenate([limit for _, limit in rows])
+        real, whole = highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger
+        program.integrality_ = [real] * count + [whole] * relus + [real]
+        program.a_matrix_.start_, program.a_matrix_.index_ = matrix.indptr, matrix.indices
+        program.a_matrix_.value_ = matrix.data
+        return program
+
+
+def _diagonal(values: Floats) -> csr_array:
+    return csr_array(diags_array(values, shape=(len(values), len(values))))

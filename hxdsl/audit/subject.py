@@ -1,0 +1,199 @@
+"""A saved explanation set against its bundle: the instance run again, and the claim as a wire."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hxdsl.arrays import Floats
+from hxdsl.audit.saved import Given, Saved, SavedInput
+from hxdsl.audit.verdicts import Clock, Refuted, require
+from hxdsl.bundle.bundle import Bundle
+from hxdsl.bundle.signature import NoFact, Reader
+from hxdsl.circuit.circuit import FALSE, Wire
+from hxdsl.circuit.evaluation import decide, truth
+from hxdsl.errors import HxError
+from hxdsl.explain import to_json
+from hxdsl.network.labels import read_labels
+from hxdsl.reading.labels import label_of, plain_value
+from hxdsl.reading.samples import checked
+from hxdsl.values import Decision
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """One input that is present."""
+
+    saved: SavedInput
+    index: int
+    variables: tuple[int, ...]
+    reader: Reader | None
+
+    @property
+    def name(self) -> str:
+        return self.saved.name
+
+
+class Subject:
+    """Making one checks all that needs no search, and raises Refuted if any of it is false."""
+
+    def __init__(self, bundle: Bundle, saved: Saved, clock: Clock) -> None:
+        require(saved.bundle == bundle.digest, "it was saved from another bundle")
+        self.bundle, self.saved, self.clock = bundle, saved, clock
+        self.signature, self.circuit = bundle.plan.signature, bundle.program.circuit
+        self.entries = self._entries()
+        self.selected = [entry for entry in self.entries if entry.saved.selected]
+        self.labels = [len(variable.labels) - 1 for variable in self.signature.variables]  # absent
+        for entry in self.entries:
+            read = self.read(entry, entry.saved.value)
+            stated = self.positions(entry, entry.saved.label)
+            require(read == stated, f"{entry.name} does not have the label that is stated")
+            for variable, label in zip(entry.variables, read, strict=True):
+                self.labels[variable] = label
+        decision = self.decide(self.labels)
+        require(decision == saved.decision, f"the decision is {to_json.rows(decision)}")
+        self._check_sizes()
+        self.assumed = self._all([*self._assumptions(), *self._lengths()])
+        self.breaks = self._all([self.assumed, self._fails()])
+
+    def read(self, entry: Entry, value: Given) -> list[int]:
+        """The label of each of the input's variables."""
+        if entry.reader is not None:
+            logits = self.bundle.networks[entry.reader.name].logits(self.point(entry, value))
+            return list(read_labels(logits, entry.reader.head_sizes).tolist())
+        variable = self.signature.variables[entry.variables[0]]
+        try:
+            label = label_of(variable, plain_value(variable, value))
+        except HxError as error:
+            raise Refuted(str(error)) from None
+        require(variable.labels[label] is not NoFact.ABSENT, f"{entry.name} has no value")
+        return [label]
+
+    def point(self, entry: Entry, value: Given) -> Floats:
+        assert entry.reader is not None
+        space, point = entry.reader.space, np.array(value if isinstance(value, list) else [], float)
+        require(len(point) == space.size, f"{entry.name} does not have {space.size} values")
+        try:
+            checked(point[None], space, entry.name)
+        except HxError as error:
+            raise Refuted(str(error)) from None
+        return point
+
+    def by_variable(self, entry: Entry, stated: Any) -> dict[int, Any]:
+        """What the file says of an input, or of each head that it names."""
+        names = [head.name for head in entry.reader.heads] if entry.reader else [None]
+        if names == [None]:
+            return {entry.variables[0]: stated}
+        known = isinstance(stated, dict) and stated.keys() <= set(names)
+        require(known, f"{entry.name} is not given by its heads")
+        return {v: stated[n] for v, n in zip(entry.variables, names, strict=True) if n in stated}
+
+    def position(self, variable: int, stated: Any) -> int:
+        own = self.signature.variables[variable]
+        spelled = [to_json.label(label) for label in own.labels if label is not NoFact.ABSENT]
+        require(stated in spelled, f"{stated!r:.60} is not a label of {own.name}")
+        return spelled.index(stated)
+
+    def positions(self, entry: Entry, stated: Any) -> list[int]:
+        labels = self.by_variable(entry, stated)
+        require(len(labels) == len(entry.variables), f"{entry.name} lacks the label of a head")
+        return [self.position(*pair) for pair in labels.items()]
+
+    def decide(self, labels: Sequence[int]) -> Decision:
+        return decide(self.bundle.program, self.bundle.plan.output, np.array([labels]))[0]
+
+    def holds(self, wire: Wire, labels: Sequence[int]) -> bool:
+        return bool(truth(self.circuit, np.array([labels]), [wire])[0, 0])
+
+    def spell(self, labels: Sequence[int], variables: Iterable[int]) -> str:
+        """Some of a labeling, for a message."""
+        named = [(self.signature.variables[v], labels[v]) for v in variables]
+        words = [f"{own.name} = {to_json.label(own.labels[label])!r}" for own, label in named]
+        return ", ".join(words[:8]) + ", …" * (len(words) > 8)
+
+    def _entries(self) -> list[Entry]:
+        signature = self.signature
+        stated = {entry.name: entry for entry in self.saved.inputs}
+        present: list[int] = []
+        for group in signature.groups:
+            count = sum(signature.inputs[index].name in stated for index in group.inputs)
+            present += group.inputs[:count] if group.up_to else group.inputs
+        inputs = {index: signature.inputs[index] for index in present}
+        names = [entry.name for entry in self.saved.inputs]
+        require(names == [each.name for each in inputs.values()], "its inputs are not the model's")
+        return [
+            Entry(stated[each.name], i, each.variables, signature.readers.get(each.network or ""))
+            for i, each in inputs.items()
+        ]
+
+    def _check_sizes(self) -> None:
+        """Epsilon and the margin each stand in three places, which must agree."""
+        guarantee = self.saved.guarantee
+        margins = {name: network.margin for name, network in self.bundle.plan.networks.items()}
+        require(guarantee.margins == margins, "its margins are not the bundle's")
+        require(guarantee.epsilons.keys() == margins.keys(), "it lacks an epsilon")
+        stated = [(guarantee.epsilon, guarantee.margin)] * bool(margins)
+        true = [(min(guarantee.epsilons.values()), min(margins.values()))] if margins else []
+        for entry in self.selected:
+            if entry.reader and (entry.saved.epsilon, entry.saved.margin) != (None, None):
+                stated.append((entry.saved.epsilon or 0.0, entry.saved.margin or 0.0))
+                true.append((guarantee.epsilons[entry.reader.name], margins[entry.reader.name]))
+        require(stated == true, "it gives two values for an epsilon or a margin")
+
+    def _assumptions(self) -> list[Wire]:
+        guarantee, relations = self.saved.guarantee, self.bundle.program.relations
+        wires = {
+            name: relations[name].facts.get((), FALSE) for name in self.bundle.plan.assumptions
+        }
+        held = [name for name, wire in wires.items() if self.holds(wire, self.labels)]
+        broken = [name for name in wires if name not in held]
+        require(
+            (guarantee.assumed, guarantee.dropped) == (held, broken),
+            f"the assumptions that hold are {held}, and those that do not are {broken}",
+        )
+        return [wires[name] for name in held]
+
+    def _lengths(self) -> list[Wire]:
+        """Absent inputs stay absent, and present ones present."""
+        present = {entry.index for entry in self.entries}
+        return [
+            self.circuit.leaf(v, len(variable.labels) - 1) ^ (variable.input in present)
+            for v, variable in enumerate(self.signature.variables)
+            if variable.labels[-1] is NoFact.ABSENT
+        ]
+
+    def _fails(self) -> Wire:
+        """The claim is broken, or the decision is the one that a why-not asked for."""
+        saved, relations = self.saved, self.bundle.program.relations
+        facts = relations[self.bundle.plan.output].facts
+        if saved.change and saved.change.wanted is not None:
+            return self._is(saved.change.wanted)
+        if saved.claim == "about":
+            about = saved.about
+            if about is None or about.relation not in relations:
+                raise Refuted("it is about no relation of the rules")
+            wire = relations[about.relation].facts.get(about.row, FALSE)
+            require(self.holds(wire, self.labels) == about.holds, "the fact is not as stated")
+            return wire ^ about.holds
+        require(saved.about is None, "it names a fact that its claim is not about")
+        if saved.claim == "exactly" or not saved.decision:
+            require(saved.bound is None, "it states a bound that its claim does not have")
+            return self._is(saved.decision) ^ 1
+        numbers = {row[0]: wire for row, wire in facts.items() if len(row) == 1}
+        numbers = {n: wire for n, wire in numbers.items() if not isinstance(n, str)}
+        require(len(numbers) == len(facts), f"`{saved.claim}` needs one numeric column")
+        sign = 1 if saved.claim == "at_least" else -1
+        bound = min(sign * row[0] for row in saved.decision)
+        require(saved.bound == sign * bound, f"the bound is {sign * bound}")
+        within = self._all([wire ^ 1 for n, wire in numbers.items() if sign * n < bound])  # type: ignore[operator]
+        return (within if saved.or_none else self._all([within, self._is(()) ^ 1])) ^ 1
+
+    def _is(self, decision: Decision) -> Wire:
+        facts, rows = self.bundle.program.relations[self.bundle.plan.output].facts, set(decision)
+        wires = [facts.get(row, FALSE) ^ (row not in rows) for row in [*facts, *decision]]
+        return self._all(wires)
+
+    def _all(self, wires: Sequence[Wire]) -> Wire:
+        self.circuit, wire = self.circuit.with_gate(wires)
+        return wire

@@ -1,0 +1,120 @@
+"""True explanations are confirmed; changed ones get the verdict that brute force gives."""
+
+from copy import deepcopy
+
+import pytest
+
+from hxdsl.explain import to_json
+from tests.audit.saving import audited, random_explanation, refutation, remove_feature
+from tests.explain.systems import BruteForce
+
+SEEDS = range(40)
+KINDS = {
+    "why": ({}, {}),
+    "input scope": ({}, {"scope": "input", "symbolic": "minimal"}),
+    "labels alone": ({}, {"neural": "none"}),
+    "why not": ({"why_not": True}, {}),
+    "why not labels": ({"why_not": True}, {"neural": "none"}),
+    "to": ({"to": ((0,),)}, {}),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_true_explanation_is_confirmed(seed, kind, tmp_path):
+    question, settings = KINDS[kind]
+    bundle, result = random_explanation(seed, question, **settings)
+    found = audited(bundle, result.to_saved(), tmp_path)
+    assert found.verdict == "confirmed", found.findings
+
+
+def without_boasts(saved):
+    saved = deepcopy(saved)
+    saved["guarantee"] |= {"minimal": False, "smallest": False, "fewest_inputs": 0}
+    return saved
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_feature_or_input_can_be_taken_out(seed, tmp_path):
+    bundle, result = random_explanation(seed)
+    for number, entry in enumerate(result.to_saved()["inputs"]):
+        if entry.get("witnesses"):
+            saved = without_boasts(result.to_saved())
+            remove_feature(saved["inputs"][number])
+            assert "it can reach" in refutation(bundle, saved, tmp_path)
+        if entry["selected"]:
+            saved = without_boasts(result.to_saved())
+            saved["inputs"][number]["selected"] = False
+            assert "it is broken by" in refutation(bundle, saved, tmp_path)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_wider_allowed_sets_are_judged_as_by_brute_force(seed, tmp_path):
+    bundle, result = random_explanation(seed, neural="none", scope="input")
+    truth, variables = BruteForce(bundle, result), bundle.plan.signature.variables
+    box = {truth.variables(r)[h]: r.allowed[h] for r in result.inputs for h in r.heads}
+    for number, reason in enumerate(result.inputs):
+        variable, *other_heads = truth.variables(reason)
+        if not reason.selected or other_heads:
+            continue
+        for label in {world[variable] for world in truth.worlds} - set(box[variable]):
+            saved = without_boasts(result.to_saved())
+            saved["guarantee"]["scope"] = "system"
+            saved["inputs"][number]["allowed"].append(
+                to_json.label(variables[variable].labels[label])
+            )
+            safe = truth.safe(box | {variable: (*box[variable], label)})
+            assert (audited(bundle, saved, tmp_path).verdict == "confirmed") == safe
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_selecting_every_input_is_neither_minimal_nor_smallest(seed, tmp_path):
+    bundle, result = random_explanation(seed, neural="none", scope="input")
+    truth, saved = BruteForce(bundle, result), without_boasts(result.to_saved())
+    for entry in saved["inputs"]:
+        label = entry["label"]
+        heads = isinstance(label, dict) and "h0" in label
+        entry |= {"selected": True, "allowed": {h: [label[h]] for h in label} if heads else [label]}
+    assert audited(bundle, saved, tmp_path).verdict == "confirmed"
+    fewest = min(truth.cost(reason)[0] for reason in truth.reasons())
+    facts = {
+        "minimal": frozenset(truth.free) in truth.reasons(),
+        "smallest": fewest == len(saved["inputs"]),
+    }
+    for flag, true in facts.items():
+        boasting = saved | {"guarantee": saved["guarantee"] | {flag: True}}
+        assert audited(bundle, boasting, tmp_path).verdict == ("confirmed" if true else "refuted")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_minimal_for_each_input_is_not_minimal_for_the_system(seed, tmp_path):
+    """The claim is confirmed only where it gives up nothing against the system's own reason."""
+    bundle, narrow = random_explanation(seed, scope="input")
+    saved, truth = narrow.to_saved(), BruteForce(bundle, narrow)
+    saved["guarantee"]["scope"] = "system"
+    box = {truth.variables(r)[h]: r.allowed[h] for r in narrow.inputs for h in r.heads}
+    harmless = [
+        truth.safe(box | {v: (label,) for v, label in pairs if v in box})
+        for reason in narrow.inputs
+        for witness in reason.witnesses.values()
+        for pairs in [zip(truth.variables(reason), witness.labels, strict=True)]
+    ]
+    if not any(harmless):
+        assert audited(bundle, saved, tmp_path).verdict == "confirmed"
+    elif all(len(reason.labels) == 1 for reason in narrow.inputs):
+        assert "only reaches labels that keep the claim" in refutation(bundle, saved, tmp_path)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_why_not_cannot_overstate(seed, tmp_path):
+    bundle, result = random_explanation(seed, {"why_not": True})
+    saved = result.to_saved()
+    if saved["change"]["outcome"] == "impossible":
+        assert not BruteForce(bundle, result).broken
+        return
+    saved["guarantee"]["fewest_inputs"] += 1
+    assert "no change has fewer inputs" in refutation(bundle, saved, tmp_path)
+    saved = result.to_saved()
+    saved["change"]["out_of_reach"] = True
+    replayed = saved["change"]["outcome"] == "replayed"
+    assert audited(bundle, saved, tmp_path).verdict == ("refuted" if replayed else "confirmed")
