@@ -24,7 +24,7 @@ class Step:
 
 def justify(learned: Learned, row: Mapping[str, float | str]) -> Step:
     """The first covering rule, after a rebuttal of each earlier one that gives another label."""
-    rebuttals = []
+    rebuttals: list[tuple[Step, str]] = []
     for number, (rule, label) in enumerate(zip(learned.rules, learned.labels, strict=True), 1):
         name = f"rule {number} ({shown(label)})" if learned.ordered else f"rule {number}"
         step = _account(rule, name, row)

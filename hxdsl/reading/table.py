@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -137,7 +137,8 @@ def _column(name: str, cells: "pd.Series[Any]", numeric: bool | None) -> Column:
         return _column_of_numbers(name, cells.to_numpy(np.float64, na_value=np.nan))
     if cells.dtype == object:  # hashing alone would merge True with 1
         cells = cells.astype("string")
-    positions, distinct = cells.factorize(use_na_sentinel=False)
+    positions, index = cells.factorize(use_na_sentinel=False)
+    distinct = cast("pd.Index[Any]", index)
     if numeric is None and cells.dtype == "category":
         numeric = False
     numbers = np.full(len(distinct), np.nan) if numeric is False else _numbers(distinct)

@@ -60,10 +60,10 @@ def test_predictions_and_justifications_follow_the_rules(method, classes):
         assert tree.holds or len(tree.because) == len(learned.rules)
 
 
-tests = st.one_of(
-    st.builds(Test, st.just("x"), st.sampled_from(["<=", ">"]), st.sampled_from([1.0, 2.0]), st.booleans()),
-    st.builds(Test, st.sampled_from("xz"), st.just("="), st.sampled_from(["?", ""]), st.booleans()),
-)  # fmt: skip
+tests = st.sampled_from(
+    [Test("x", *rest) for rest in product(["<=", ">"], [1.0, 2.0], [False, True])]
+    + [Test(*parts) for parts in product("xz", "=", ["?", ""], [False, True])]
+)
 bodies = st.lists(tests, min_size=1, max_size=4).map(tuple)
 rules = st.recursive(
     st.builds(Rule, bodies),
