@@ -78,7 +78,14 @@ class Builder:
         """True only if the two never hold together."""
         if self._leaves_no_label(self._masks[first] | self._masks[second]):
             return True
-        return first != second and (first == second ^ 1 or not self._agree((first, second)))
+        return first == second ^ 1 or self.are_siblings(first, second)
+
+    def are_siblings(self, first: Wire, second: Wire) -> bool:
+        """Whether the two are different labels of one variable."""
+        is_label = all(TRUE < w < self._first_gate_wire and not w & 1 for w in (first, second))
+        return (
+            is_label and first != second and self._variable_of(first) == self._variable_of(second)
+        )
 
     def first_variable(self, wire: Wire) -> int:
         """A number that is equal for wires that tell the labels of one variable apart."""

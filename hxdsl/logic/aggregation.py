@@ -37,8 +37,8 @@ class Aggregate:
         self._all_of, self._any_of = ledger.builder.all_of, ledger.builder.any_of
         self._spend = ledger.budget.spend
 
-    def run(self) -> Iterator[tuple[int, list[int]]]:
-        """Fill the aggregate's table, and yield each group's fact with those of its results."""
+    def run(self) -> Iterator[int]:
+        """Fill the aggregate's table, and yield the fact of each group."""
         definition, ledger = self._definition, self._ledger
         table, origin = ledger.tables[definition.relation], definition.origin
         method: Callable[[list[Member]], Iterable[Result]] = getattr(self, self._aggregator.method)
@@ -48,13 +48,11 @@ class Aggregate:
             group = ledger.state(occupied, [(origin, (member.fact,)) for member in members])
             # A group that no `where` lists exists only while it has rows.
             exists = occupied if key and definition.domain is None else TRUE
-            facts = []
             for row, wire, witness in self._merged(method(members)):
                 if (wire := self._all_of((wire, exists))) != FALSE:
                     premises = (group, witness) if witness else (group,)
-                    facts.append(ledger.state(wire, [(origin, premises)]))
-                    ledger.enter(table, key + row, facts[-1])
-            yield group, facts
+                    ledger.enter(table, key + row, ledger.state(wire, [(origin, premises)]))
+            yield group
 
     def _groups(self) -> dict[Values, list[Member]]:
         definition, tables = self._definition, self._ledger.tables
@@ -80,7 +78,7 @@ class Aggregate:
         return tuple(value for part in self._aggregator.results for value in parts[part])
 
     def every(self, members: list[Member]) -> Iterable[Result]:
-        return members
+        return [Result(*member) for member in members]
 
     def exists(self, members: list[Member]) -> Iterable[Result]:
         some = self._any_of([member.wire for member in members])
@@ -138,23 +136,25 @@ class Aggregate:
 
     def _blocks(self, members: list[Member]) -> Iterator[list[Member]]:
         """Runs of members of which at most one holds, such as the labels of one input."""
-        excludes = self._ledger.builder.excludes
+        builder = self._ledger.builder
         block: list[Member] = []
+        labels: set[Wire] = set()  # of the block, while all of it is leaves of one variable
         for member in members:
-            if block and not self._extends(block, member, excludes):
-                yield block
-                block = []
+            is_label = bool(block) and builder.are_siblings(block[0].wire, member.wire)
+            if is_label and len(labels) == len(block) and member.wire not in labels:
+                labels.add(member.wire)
+            elif not block or not self._excludes_all(member, block):
+                if block:
+                    yield block
+                block, labels = [], {member.wire}
             block.append(member)
         if block:
             yield block
 
-    def _extends(
-        self, block: list[Member], member: Member, excludes: Callable[[Wire, Wire], bool]
-    ) -> bool:
-        if member.wire == TRUE:
-            return False
+    def _excludes_all(self, member: Member, block: list[Member]) -> bool:
         self._spend(2 * len(block))
-        return all(excludes(other.wire, member.wire) for other in block)
+        excludes = self._ledger.builder.excludes
+        return member.wire != TRUE and all(excludes(other.wire, member.wire) for other in block)
 
     def _advance(
         self, states: States, block: list[Member], step: Callable[[Any, Values], Any]

@@ -50,7 +50,7 @@ def runnable(body: Body) -> tuple[set[str], Body]:
     return bound, [literal for literal in body if literal not in left_out]
 
 
-def _inverted(condition: Apply, bound: Set[str]) -> Apply | None:
+def inverted(condition: Apply, bound: Set[str]) -> Apply | None:
     """`y == x + 1` as `x == y - 1`."""
     unknown, known = condition.operands
     if is_known(unknown, bound):
@@ -80,7 +80,7 @@ def solved(body: Body) -> tuple[Body, set[str], Body]:
     while True:
         bound, stuck = closure(body)
         for old in stuck:
-            if isinstance(old, Apply) and old.operator == "==" and (new := _inverted(old, bound)):
+            if isinstance(old, Apply) and old.operator == "==" and (new := inverted(old, bound)):
                 body = [new if literal is old else literal for literal in body]
                 break
         else:

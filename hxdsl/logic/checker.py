@@ -69,7 +69,8 @@ def _with_attributes(items: list[tree.Item]) -> Iterator[tuple[tree.Item, list[t
             attributes = []
 
 
-def _defined_by(item: tree.Item) -> list[tuple[str, Span]]:
+def defined_by(item: tree.Item) -> list[tuple[str, Span]]:
+    """The relations that an item declares or adds to."""
     match item:
         case tree.Rule():
             return [(head.relation, head.span) for head in item.heads]
@@ -98,15 +99,22 @@ class _Checker:
         self._check_uses()
         self._finish_types()
         types = {name: tuple(s.type for s in slots) for name, slots in names.columns.items()}
-        visible = sorted(types.keys() - self._hidden)
-        shown = tuple(self._queries or visible)
+        shown = tuple(self._queries or sorted(types.keys() - self._hidden))
         strata = stratify(names.definitions, types if self._crisp else shown, names.mistakes)
         if names.mistakes:
             raise SourceError(names.mistakes)
         return CheckedProgram(
-            types, self._spans, tuple(self._inputs), tuple(n for n in needed if n in types), shown,
-            strata, items, self._divisions(), tuple(self._files), tuple(dict.fromkeys(names.warnings)),
-        )  # fmt: skip
+            types,
+            self._spans,
+            tuple(self._inputs),
+            tuple(n for n in needed if n in types),
+            shown,
+            strata,
+            items,
+            self._divisions(),
+            tuple(self._files),
+            tuple(dict.fromkeys(names.warnings)),
+        )
 
     def _declare(self) -> list[tree.Item]:
         """What holds throughout the program. Constants hold only from where they stand."""
@@ -118,7 +126,7 @@ class _Checker:
             items.append(item)
             for shape in item.relations if isinstance(item, tree.RelationTypes) else ():
                 names.declare_relation(shape)
-            for name, span in _defined_by(item):
+            for name, span in defined_by(item):
                 self._spans.setdefault(name, span)
                 if name in PREDICATES and not PREDICATES[name].family:
                     names.report(span, f"`{name}` is built in, and cannot be defined")
@@ -142,7 +150,7 @@ class _Checker:
             self._names.report(self._names.first_use[relation.name], message, f"it is `{wanted}`")
 
     def _attribute(self, attribute: tree.Attribute, item: tree.Item) -> list[tree.Item]:
-        names, relations = self._names, [name for name, _ in _defined_by(item)]
+        names, relations = self._names, [name for name, _ in defined_by(item)]
         match attribute.name, [setting.value for setting in attribute.settings], item:
             case "hidden", _, _:
                 self._hidden.update(relations)
@@ -194,7 +202,7 @@ class _Checker:
         if item.uncertain and self._crisp:
             message = "a proof needs crisp rules, without probabilities or `;`"
             self._names.report(item.uncertain, message, "make the uncertain part an `input`")
-        for name, span in _defined_by(item):
+        for name, span in defined_by(item):
             if name in self._inputs:
                 self._names.report(span, f"`{name}` is an input, so no rule or fact can add to it")
 
@@ -224,11 +232,10 @@ class _Checker:
         self._fact_sets.append((facts, values))
 
     def _query(self, target: tree.Atom | tree.Variable) -> None:
-        name = target.name if isinstance(target, tree.Variable) else target.relation
-        if name not in self._spans:
-            self._names.report_unknown(target.span, "relation", name, self._spans)
-        elif isinstance(target, tree.Variable):
-            self._queries[name] = None
+        if isinstance(target, tree.Variable):
+            self._queries[target.name] = None
+            if target.name not in self._spans:
+                self._names.report_unknown(target.span, "relation", target.name, self._spans)
         else:
             origin = Origin(query_name(target), target.span)
             self._queries[origin.relation] = None
@@ -239,6 +246,7 @@ class _Checker:
         for name, span in self._spans.items():
             if name not in names.columns:  # `rel r = {}`
                 names.columns[name], names.first_use[name] = (), span
+                self._hidden.add(name)
         for name, span in names.first_use.items():
             if name in self._spans:
                 continue
@@ -259,6 +267,8 @@ class _Checker:
 
     def _finish_types(self) -> None:
         names = self._names
+        if names.mistakes:
+            return  # types that could not be inferred would only add false ones
         names.fit_literals()
         for facts, values in self._fact_sets:
             kinds = [slot.type for slot in names.columns[facts.relation]]

@@ -3,7 +3,7 @@
 A relation whose name holds a `#` is a helper that the translation made up.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -34,13 +34,16 @@ class Apply:
     operand_slots: tuple[Slot, ...]
     slot: Slot
     span: Span
+    function: Callable[..., Any] | None = None  # if the operator's name does not determine it
     variables: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:
         self.variables = variables_in(self.operands)
 
     def on(self, *operands: "Term") -> "Apply":
-        return Apply(self.operator, operands, self.operand_slots, self.slot, self.span)
+        return Apply(
+            self.operator, operands, self.operand_slots, self.slot, self.span, self.function
+        )
 
 
 Term: TypeAlias = str | Const | Apply  # a string is a variable
@@ -74,6 +77,7 @@ class Generate:
     """A foreign predicate."""
 
     predicate: str
+    rows: Callable[..., Iterable[Row]]
     given: tuple[Term, ...]
     arguments: tuple[Argument, ...]  # what it produces
     span: Span
@@ -128,6 +132,11 @@ def is_helper(name: str) -> bool:
 def demand_of(relation: str) -> str:
     """The relation that holds the bound columns that are asked for."""
     return f"#demand {relation}"
+
+
+def steps_of(relation: str) -> str:
+    """The rows of a transitive relation that need no transitivity."""
+    return f"#steps {relation}"
 
 
 def instances_of(constructor: str) -> str:

@@ -1,6 +1,7 @@
 """From a conjunction with nested `or` to safe clauses, and the helper clauses that they need."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TypeAlias
 
 from hxdsl import limits
@@ -10,6 +11,7 @@ from hxdsl.logic.clauses import (
     Apply,
     Body,
     Clause,
+    Generate,
     Literal,
     Match,
     Origin,
@@ -20,6 +22,7 @@ from hxdsl.logic.clauses import (
     variables_in,
 )
 from hxdsl.logic.declarations import Declarations
+from hxdsl.logic.entity_text import EntityReader
 from hxdsl.logic.expressions import Expressions
 
 Conjunction: TypeAlias = list["Literal | list[Conjunction]"]  # an inner list holds alternatives
@@ -42,7 +45,9 @@ def _subterms(terms: list[Term]) -> Iterator[Apply]:
 
 
 def _creations(terms: list[Term]) -> list[Apply]:
-    return [term for term in _subterms(terms) if term.operator.startswith("new ")]
+    return [
+        term for term in _subterms(terms) if term.operator.startswith(("new ", "$parse_entity"))
+    ]
 
 
 class Emitter:
@@ -188,6 +193,16 @@ class Emitter:
                 bound, running = runnable(others)
                 made.append((term, running if term.variables <= bound else body))
         for term, support in made:
-            self._add(
-                instances_of(term.operator.removeprefix("new ")), (term, *term.operands), support
-            )
+            if term.operator.startswith("new "):
+                constructor = term.operator.removeprefix("new ")
+                self._add(instances_of(constructor), (term, *term.operands), support)
+            else:
+                self._create_subterms(term, support)
+
+    def _create_subterms(self, parsed: Apply, support: Body) -> None:
+        reader = EntityReader(self._names.constructors)
+        for constructor, kinds in self._names.constructors.items():
+            columns = tuple(f"#column{number}" for number in range(1 + len(kinds)))
+            rows = partial(reader.instances, constructor)
+            subterms = Generate(parsed.operator, rows, parsed.operands, columns, parsed.span)
+            self._add(instances_of(constructor), columns, [*support, subterms])

@@ -8,13 +8,14 @@ from hxdsl import limits
 from hxdsl.errors import Diagnostic, SourceError
 from hxdsl.logic.aggregation import Aggregate
 from hxdsl.logic.clauses import Aggregation, Clause, Definition, Facts, Match, Origin
-from hxdsl.logic.fixpoint import Solver
+from hxdsl.logic.fixpoint import Solver, never_hold
 from hxdsl.logic.ledger import Ledger, OverLimitError, Table, Values
 from hxdsl.logic.planner import Stage, plan
 from hxdsl.logic.steps import Stream, picker
 from hxdsl.logic.strata import Stratum
 
 _STEPS_TO_START = 8  # of each step of a plan, whatever its stream holds
+_ROUNDS_BEFORE_CHECK = 128  # of whether a recursion goes on only under impossible labelings
 _LONGEST_CHAIN = 100  # of generators, which each take a frame
 
 
@@ -57,7 +58,7 @@ class Engine:
             self._ledger.derive(table, definition.origin, definition.rows, tuple, picker(()))
         elif isinstance(definition, Aggregation):
             self.aggregations.append(definition)
-            self.groups += [group for group, _ in Aggregate(definition, self._ledger).run()]
+            self.groups += Aggregate(definition, self._ledger).run()
         else:
             self._apply(definition, plan(definition, self._ledger), [()], is_final=True)
 
@@ -91,8 +92,9 @@ class Engine:
                 readers[atom.relation].append((clause, atom))
         done = dict.fromkeys(readers, 0)
         changed: Iterable[str] = list(readers)
+        rounds, next_check = 0, _ROUNDS_BEFORE_CHECK
         while changed:
-            touched = {}
+            touched: dict[str, None] = {}
             for name in changed:
                 entries = self._ledger.tables[name].entries
                 new, done[name] = entries[done[name] :], len(entries)
@@ -100,7 +102,12 @@ class Engine:
                     self._origin = clause.origin
                     self._apply(clause, self._plan(clause, atom), new, is_final=False)
                     touched[clause.relation] = None
-            changed = touched
+            changed, rounds = touched, rounds + 1
+            if rounds == next_check:
+                tables, next_check = self._ledger.tables, 4 * rounds
+                newest = [e[-1] for name in changed for e in tables[name].entries[done[name] :]]
+                if never_hold(self._ledger, newest):
+                    return
 
 
 def _recursive_atoms(definition: Definition, stratum: Stratum) -> list[Match]:

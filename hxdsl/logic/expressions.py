@@ -3,6 +3,7 @@
 from hxdsl.errors import Span
 from hxdsl.logic.clauses import Apply, Const, Term
 from hxdsl.logic.declarations import SIGNED_NUMBERS, Declarations, counted
+from hxdsl.logic.entity_text import EntityReader
 from hxdsl.logic.inference import ONLY, Slot
 from hxdsl.logic.library import FUNCTIONS
 from hxdsl.logic.scalars import ALL_TYPES, COMPARISONS, CONNECTIVES, NUMBERS
@@ -96,6 +97,8 @@ class Expressions:
 
     def _call(self, node: tree.Call, slot: Slot) -> Term:
         name, count = f"${node.function}", len(node.arguments)
+        if node.function == "parse_entity" and count == 1:
+            return self._parsed(node, slot)
         function = FUNCTIONS.get(node.function)
         if function is None:
             self._names.report_unknown(node.span, "function", name, (f"${f}" for f in FUNCTIONS))
@@ -110,6 +113,13 @@ class Expressions:
         kinds = (function.parameters[min(position, most - 1)] for position in range(count))
         slots = tuple(slot if kind == "T" else Slot(ONLY.get(kind, ALL_TYPES)) for kind in kinds)
         return self._apply(name, node.arguments, slots, slot, node)
+
+    def _parsed(self, node: tree.Call, slot: Slot) -> Term:
+        self.creates_entities = True
+        self._narrow(slot, ONLY["Entity"], node)
+        term = self._apply("$parse_entity", node.arguments, (Slot(ONLY["String"]),), slot, node)
+        term.function = EntityReader(self._names.constructors).root
+        return term
 
     def _new(self, node: tree.New, slot: Slot) -> Term:
         kinds = self._names.constructor(node.constructor, len(node.arguments), node.span)

@@ -8,6 +8,8 @@ from hxdsl.circuit.circuit import FALSE, TRUE, Wire
 from hxdsl.logic.graphs import components
 from hxdsl.logic.ledger import ALWAYS, GATE_STEPS, PENDING, Ledger
 
+_PROPAGATIONS = 10_000_000  # about a second
+
 
 class Solver:
     """Fills in the PENDING entries of `wires`. Negated premises are never among those."""
@@ -110,3 +112,25 @@ class Solver:
         for other, wire in terms.items():
             if other != reader:
                 into[other] = self._any_of((into.get(other, FALSE), self._all_of((factor, wire))))
+
+
+def never_hold(ledger: Ledger, newest: list[int]) -> bool:
+    """Whether no labeling reaches any of the newest facts, so that the recursion is complete.
+
+    Rules such as "one more than the rank of a smaller input" end under every labeling, although
+    the facts that look possible one by one never do.
+    """
+    if any(ledger.wires[fact] == TRUE for fact in newest):
+        return False
+    from pysat.solvers import Solver as SatSolver
+
+    from hxdsl.circuit.cnf import Cnf, literal
+
+    wires = ledger.wires.copy()
+    Solver(ledger, wires).solve(newest)
+    reached = ledger.builder.any_of(wires[fact] for fact in newest)
+    clauses = Cnf(ledger.builder.finish(), [reached]).clauses
+    ledger.budget.spend(GATE_STEPS * len(clauses))
+    with SatSolver(name="g4", bootstrap_with=clauses) as solver:
+        solver.prop_budget(_PROPAGATIONS)
+        return solver.solve_limited([literal(reached)]) is False

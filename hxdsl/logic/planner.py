@@ -21,7 +21,6 @@ from hxdsl.logic.clauses import (
 )
 from hxdsl.logic.inference import Slot
 from hxdsl.logic.ledger import Index, Ledger, Table
-from hxdsl.logic.library import PREDICATES
 from hxdsl.logic.steps import Getter, Step, evaluator, picker
 
 
@@ -215,8 +214,7 @@ class _Planner:
 
     def _produce(self, literal: Generate) -> None:
         given_of = picker([self._position(term) for term in literal.given])
-        rows = PREDICATES[literal.predicate].rows
-        self._multiply(steps.Produce(self._ledger.budget, 2, rows, given_of))
+        self._multiply(steps.Produce(self._ledger.budget, 2, literal.rows, given_of))
         self._take_columns(literal.arguments, set())
 
     def _multiply(self, step: steps.Join | steps.Produce) -> None:

@@ -41,7 +41,7 @@ def with_known_replaced(literal: Literal, bound: Set[str], name: Callable[[Term]
     if isinstance(literal, Match):
         return literal
     given = tuple(replace_known(term, bound, name) for term in literal.given)
-    return Generate(literal.predicate, given, literal.arguments, literal.span)
+    return Generate(literal.predicate, literal.rows, given, literal.arguments, literal.span)
 
 
 def recoverable(terms: Iterable[Term]) -> set[str]:

@@ -31,6 +31,8 @@ def picker(positions: Sequence[int]) -> Getter:
 
 def _function(term: Apply, budget: Budget) -> Function:
     name, kinds = term.operator, tuple(slot.type for slot in term.operand_slots)
+    if term.function:
+        return _charged(term.function, budget, 10 * _HASH_STEPS)
     if name.startswith("new "):
         return _charged(lambda *values: entity(name[4:], values, kinds), budget, _HASH_STEPS)
     if name.startswith("$"):
@@ -142,7 +144,8 @@ class Join(Source):
 
     def __call__(self, stream: Stream) -> Iterator[Values]:
         entries = self.table.entries
-        find = (self.index.buckets(entries, self.budget) if self.index else {(): entries}).get
+        whole: dict[Hashable, list[Values]] = {(): entries}
+        find = (self.index.buckets(entries, self.budget) if self.index else whole).get
         key_of, spend, weight = self.key_of, self.budget.spend, self.weight
         for binding in stream:
             if bucket := find(key_of(binding)):

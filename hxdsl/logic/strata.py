@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from hxdsl.errors import Diagnostic
 from hxdsl.logic.clauses import Aggregation, Clause, Definition, Match, is_helper
 from hxdsl.logic.graphs import components
+from hxdsl.logic.rewrites import linearised, oriented
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,18 +31,25 @@ def stratify(
     definitions: Iterable[Definition], roots: Iterable[str], mistakes: list[Diagnostic]
 ) -> tuple[Stratum, ...]:
     """Only what the roots need is kept, and so only that has to be stratified."""
+    written: defaultdict[str, list[Definition]] = defaultdict(list)
+    for definition in definitions:
+        written[definition.relation].append(definition)
     by_relation: defaultdict[str, list[Definition]] = defaultdict(list)
     needs: defaultdict[str, list[str]] = defaultdict(list)
-    for definition in definitions:
+    for definition in chain.from_iterable(map(linearised, written.values())):
         by_relation[definition.relation].append(definition)
         needs[definition.relation] += reads(definition)
     strata = []
-    for names in components(roots, needs.__getitem__):
-        members = tuple(definition for name in names for definition in by_relation[name])
-        stratum = Stratum(frozenset(names), members, len(names) > 1 or names[0] in needs[names[0]])
-        if stratum.recursive:
-            mistakes += _forbidden_cycles(stratum)
-        strata.append(stratum)
+    for component in components(roots, needs.__getitem__):
+        names = frozenset(component)
+        members = tuple(
+            oriented(definition, names) if isinstance(definition, Clause) else definition
+            for name in component
+            for definition in by_relation[name]
+        )
+        strata.append(Stratum(names, members, not names.isdisjoint(needs[component[0]])))
+        if strata[-1].recursive:
+            mistakes += _forbidden_cycles(strata[-1])
     return tuple(strata)
 
 
@@ -53,6 +62,9 @@ def _forbidden_cycles(stratum: Stratum) -> Iterator[Diagnostic]:
             yield Diagnostic(definition.origin.span, f"{subject} `{definition.operator}`", hint)
         elif isinstance(definition, Clause):
             for literal in definition.body:
-                if isinstance(literal, Match) and literal.negated:
-                    if literal.relation in stratum.relations:
-                        yield Diagnostic(literal.span, f"{subject} negation", hint)
+                if (
+                    isinstance(literal, Match)
+                    and literal.negated
+                    and literal.relation in stratum.relations
+                ):
+                    yield Diagnostic(literal.span, f"{subject} negation", hint)

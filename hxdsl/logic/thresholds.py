@@ -81,7 +81,7 @@ class _Flow:
             self._pending.append((relation, column))
 
     def _aggregation(self, aggregation: Aggregation, relation: str, column: int) -> None:
-        """The least of some values lies in the least of their intervals, so `min` may pass it on."""
+        """The least value lies in the least interval, so `min` and `max` may pass it on."""
         span, width = aggregation.origin.span, aggregation.group_width
         if column < width:
             self._refuse(span, f"groups `{aggregation.operator}`")
@@ -130,7 +130,7 @@ class _Flow:
         """`y == x` only renames x; `y == (x > 2)` is an ordinary use."""
         target, value = copy
         if isinstance(value, str):
-            self._variable(clause, target, [p for p in rest if target in p.variables])
+            self._variable(clause, target, rest)
         elif isinstance(value, Apply):
             self._term(clause, value, min(value.variables))
 

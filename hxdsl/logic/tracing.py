@@ -11,7 +11,7 @@ import numpy as np
 from hxdsl.arrays import Ints32
 from hxdsl.circuit.circuit import FALSE
 from hxdsl.circuit.trace import Role, RuleText, Trace
-from hxdsl.logic.clauses import Aggregation, Origin, demand_of
+from hxdsl.logic.clauses import Aggregation, Origin, demand_of, steps_of
 from hxdsl.logic.engine import Engine
 from hxdsl.logic.ledger import ALWAYS, Ledger
 from hxdsl.logic.scalars import shortest
@@ -42,6 +42,15 @@ def _captions(aggregation: Aggregation, ledger: Ledger) -> Iterator[str]:
         yield f"{aggregation.operator}{group} = {', '.join(texts[width:])}"
 
 
+def _as_written(ledger: Ledger, named: Iterable[str]) -> Ints32:
+    """Each premise as a reader expects it: one step of a transitive relation as its own row."""
+    premises = np.arange(len(ledger.wires), dtype=np.int32)
+    for name in named:
+        for row, step in ledger.tables[steps_of(name)].facts.items():
+            premises[step] = ledger.tables[name].facts[row]
+    return premises
+
+
 def pack(
     ledger: Ledger, engine: Engine, named: dict[str, list[int]], inputs: Iterable[str]
 ) -> Trace:
@@ -50,9 +59,8 @@ def pack(
     roles = np.full(len(wires) // 2, Role.HELPER, np.int32)
 
     def mark(role: Role, relations: Iterable[str]) -> None:
-        roles[_array(f for name in relations for f in ledger.tables[name].facts.values()) // 2] = (
-            role
-        )
+        facts = chain.from_iterable(ledger.tables[name].facts.values() for name in relations)
+        roles[_array(facts) // 2] = role
 
     mark(Role.NAMED, named)
     mark(Role.INPUT, inputs)
@@ -66,7 +74,7 @@ def pack(
     ]
     bodies = list(chain.from_iterable(rules))
     numbers = {origin: number for number, origin in enumerate(dict.fromkeys(o for o, _ in bodies))}
-    premises = _array(chain.from_iterable(premises for _, premises in bodies))
+    premises = _as_written(ledger, named)[_array(chain.from_iterable(p for _, p in bodies))]
     real = premises != ALWAYS
     starts = _array(accumulate((len(premises) for _, premises in bodies), initial=0))
     return Trace(

@@ -91,10 +91,9 @@ class Translation:
             case _:
                 slot = Slot(ONLY["bool"])
                 term = self._values.term(node, slot)
-                bare = not isinstance(term, Apply)
-                parts.append(
-                    Apply("&&", (term, term), (slot, slot), slot, node.span) if bare else term
-                )
+                if not isinstance(term, Apply):
+                    term = Apply("&&", (term, term), (slot, slot), slot, node.span)
+                parts.append(term)
 
     def _conjunction(self, node: tree.Node) -> Conjunction:
         parts: Conjunction = []
@@ -154,7 +153,7 @@ class Translation:
         pairs, split = list(zip(node.arguments, slots, strict=True)), len(predicate.given)
         given = tuple(self._values.term(*pair) for pair in pairs[:split])
         produced = tuple(self._argument(*pair, parts) for pair in pairs[split:])
-        return parts.append(Generate(name, given, produced, node.span))
+        return parts.append(Generate(name, predicate.rows, given, produced, node.span))
 
     def _aggregate(self, node: tree.Aggregate, parts: Conjunction, verdict: bool) -> None:
         """`verdict` is the result that a bare `exists` asks for."""
@@ -256,6 +255,8 @@ def _misuse(node: tree.Aggregate, aggregator: Aggregator) -> str | None:
         return f"needs variables: `{node.operator}(x: …)`"
     if node.results and len(node.results) != result_width(node):
         return f"gives {counted(result_width(node), 'result')} here, not {len(node.results)}"
+    if len({setting.name for setting in node.parameters}) < len(node.parameters):
+        return "has too many parameters"
     for setting in node.parameters:
         if type(setting.value) is not aggregator.parameters.get(setting.name or ""):
             return f"does not take the parameter `{setting.name or setting.value}`"

@@ -156,7 +156,8 @@ class Writer:
         if not others:
             return node.operator + self.value(first, _UNIT)
         if node.operator == "if":
-            return f"if {self.value(first, 1)} then {self.value(others[0])} else {self.value(others[1])}"
+            then, otherwise = map(self.value, others)
+            return f"if {self.value(first, 1)} then {then} else {otherwise}"
         level = PRECEDENCE[node.operator]
         left = self.value(first, level + (level == PRECEDENCE["=="]))  # comparisons do not chain
         return f"{left} {node.operator} {self.value(others[0], level + 1)}"
