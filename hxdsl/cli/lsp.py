@@ -1,3 +1,4 @@
+import gc
 from typing import Annotated
 
 import typer
@@ -10,4 +11,6 @@ def lsp(
     """Serve an editor, over standard input and output."""
     from hxdsl.editor.server import make_server
 
-    make_server().start_io()
+    server = make_server()
+    gc.freeze()  # or each full collection would walk all of the protocol's classes
+    server.start_io()

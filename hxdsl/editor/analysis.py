@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hxdsl.editor.places import Place, place_at
+from hxdsl.editor.reparsing import Reparser
 from hxdsl.errors import Diagnostic, HxError, Source, SourceError, Span
 from hxdsl.logic.checker import CheckedProgram, check
 from hxdsl.spec import vocabulary
@@ -15,7 +16,6 @@ from hxdsl.spec.loader import Checker
 from hxdsl.spec.rules import defined
 from hxdsl.syntax import scallop_tree as scallop
 from hxdsl.syntax import spec_tree as tree
-from hxdsl.syntax.scallop_parser import parse_scallop
 from hxdsl.syntax.scallop_tokens import RESERVED
 from hxdsl.syntax.spec_tokens import TOKEN
 
@@ -41,6 +41,7 @@ class Analysis:
         self.inputs: dict[str, Entry] = {}
         self.rule_names: dict[str, Entry] = {}
         self._rules_parse = False
+        self._reparser: Reparser = Reparser(earlier._reparser if earlier else None)
         try:
             self.diagnostics = self._study_scallop() if self.is_scallop else self._study_spec()
         except SourceError as error:
@@ -104,21 +105,22 @@ class Analysis:
         return [*self.networks.values(), *words] if wants_network else words
 
     def _study_scallop(self) -> tuple[Diagnostic, ...]:
-        program = parse_scallop(self.source)
+        program = self._reparser.parse(self.source)
         self._note_written(program)
         checked = check(program, crisp=False)
         self._note_types(checked)
         return tuple(checked.warnings)
 
     def _study_spec(self) -> tuple[Diagnostic, ...]:
-        checker = Checker(self.source)
+        checker = Checker(self.source, self._reparser.parse)
         if checker.written:
             self._note_written(checker.written)
         for node in checker.tree.statements:
             self._note_statement(node, checker)
         if checker.rules:
             self._note_types(checker.rules.checked)
-        return checker.spec().warnings
+        checker.log.raise_any()
+        return tuple(checker.warnings())
 
     def _note_statement(self, node: tree.Statement, checker: Checker) -> None:
         match node:

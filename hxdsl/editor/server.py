@@ -61,8 +61,9 @@ class Server(LanguageServer):
         )
 
     def location_of(self, span: Span) -> types.Location:
-        open_as = (uri for uri, known in self.analyses.items() if known.source is span.source)
-        uri = next(open_as, Path(span.source.name).resolve().as_uri())
+        name = span.source.name
+        open_as = (uri for uri, known in self.analyses.items() if known.source.name == name)
+        uri = next(open_as, Path(name).resolve().as_uri())
         return types.Location(uri, self.range_of(span))
 
     def _units(self, text: str) -> int:
@@ -70,7 +71,7 @@ class Server(LanguageServer):
 
     def _diagnostic(self, found: Diagnostic, source: Source) -> types.Diagnostic:
         span, message, related = found.span, found.message, None
-        if span.source is not source:  # shown where the other file is named
+        if span.source.name != source.name:  # shown where the other file is named
             related = [types.DiagnosticRelatedInformation(self.location_of(span), message)]
             span, message = _mention(Path(span.source.name).name, source), f"{span}: {message}"
         return types.Diagnostic(

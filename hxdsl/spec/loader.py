@@ -14,10 +14,19 @@ from hxdsl.spec.kinds import Arguments, Form
 from hxdsl.spec.mistakes import Mistakes
 from hxdsl.spec.model import Columns, Data, InputSpec, LearnSpec, NetworkSpec, Spec
 from hxdsl.spec.networks import check_network
-from hxdsl.spec.rules import Rules, check_assumption, check_claim, check_rules, parse_rules, unfed
+from hxdsl.spec.rules import (
+    Parse,
+    Rules,
+    check_assumption,
+    check_claim,
+    check_rules,
+    parse_rules,
+    unfed,
+)
 from hxdsl.spec.sections import check_data, check_explain, check_train, data_form
 from hxdsl.spec.tables import check_learn, only_from_inputs, with_relations
 from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.scallop_parser import parse_scallop
 from hxdsl.syntax.spec_parser import parse_spec
 from hxdsl.syntax.spec_tokens import significant
 
@@ -36,7 +45,7 @@ def check_source(source: Source) -> Spec:
 class Checker:
     """Checks all that can be checked. A name that maps to None was declared with a mistake."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, parse: Parse = parse_scallop) -> None:
         self.source = source
         self.tree = parse_spec(source)
         self.log = Mistakes(self.tree.mistakes)
@@ -44,7 +53,7 @@ class Checker:
         self.inputs, self.learns = self._inputs_and_learns()
         self.output, self.tolerance = self._output()
         self.assumptions = [name for node in self._all(tree.Assume) for name in node.names]
-        self.written, self.rule_files = parse_rules(source, self.tree, self.log)
+        self.written, self.rule_files = parse_rules(source, self.tree, parse, self.log)
         self.rules = self._rules()
         self.data = check_data(self._section(data_form("data", self.networks)))
         self.test = check_data(self._section(data_form("test", self.networks)))
@@ -58,10 +67,7 @@ class Checker:
         self.log.raise_any()
         assert self.rules and self.output
         inputs = tuple(filter(None, self.inputs.values()))
-        used = {
-            node.kind.text for node in self._all(tree.Input) if isinstance(node.kind, tree.Name)
-        }
-        networks = {name: spec for name, spec in self.networks.items() if spec and name in used}
+        networks = self._used_networks()
         data, test = (_only_for(networks, block) for block in (self.data, self.test))
         files = [*self.rule_files, *self.rules.checked.files, *_files(networks, inputs, data, test)]
         return Spec(
@@ -79,7 +85,7 @@ class Checker:
             rules=self.rules,
             files=tuple(dict.fromkeys(files)),
             fingerprint=self._fingerprint(),
-            warnings=(*self._warnings(networks), *unfed(self.rules), *self.rules.checked.warnings),
+            warnings=tuple(self.warnings()),
         )
 
     def _all(self, kind: type[Node]) -> list[Node]:
@@ -111,8 +117,9 @@ class Checker:
 
     def _inputs_and_learns(self) -> tuple[dict[str, InputSpec | None], dict[str, LearnSpec | None]]:
         # A statement that could not be read at all may have declared any network.
-        named = (n.kind.text for n in self._all(tree.Input) if isinstance(n.kind, tree.Name))
-        networks = (dict.fromkeys(named) if self._broken(None) else {}) | self.networks
+        networks = (
+            dict.fromkeys(self._named_networks() if self._broken(None) else ()) | self.networks
+        )
         inputs = {
             name: check_input(node, networks, self.log) if node else None
             for name, node in self._declared(tree.Input, "input").items()
@@ -174,7 +181,16 @@ class Checker:
         rules = [significant(self.source.text[n.start : n.end]) for n in self._all(tree.Rules)]
         return sha256(repr((statements, rules)).encode()).hexdigest()
 
-    def _warnings(self, used: dict[str, NetworkSpec]) -> Iterator[Diagnostic]:
+    def _used_networks(self) -> dict[str, NetworkSpec]:
+        used = self._named_networks()
+        return {name: spec for name, spec in self.networks.items() if spec and name in used}
+
+    def _named_networks(self) -> set[str]:
+        return {n.kind.text for n in self._all(tree.Input) if isinstance(n.kind, tree.Name)}
+
+    def warnings(self) -> Iterator[Diagnostic]:
+        """Of a spec without mistakes."""
+        used = self._named_networks()
         for network in filter(None, self.networks.values()):
             name = network.reader.name
             if name not in used:
@@ -183,6 +199,8 @@ class Checker:
             elif not (network.weights or self.data.tasks or name in self.data.examples):
                 hint = f"to build, add `data {{ {name} = … }}` or `weights`"
                 yield Diagnostic(network.span, f"`{name}` has no data to train on", hint, "warning")
+        if self.rules:
+            yield from (*unfed(self.rules), *self.rules.checked.warnings)
 
 
 def _only_for(networks: dict[str, NetworkSpec], data: Data) -> Data:

@@ -1,7 +1,7 @@
 """A spec's rules checked against its inputs, its output and its assumptions."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from hxdsl.syntax.scallop_parser import parse_scallop
 from hxdsl.syntax.scallop_tokens import RESERVED
 from hxdsl.values import Value
 
+Parse = Callable[[Source, int, int | None], scallop.Program]
+
 
 @dataclass(frozen=True, slots=True)
 class Rules:
@@ -33,19 +35,19 @@ class Rules:
 
 
 def parse_rules(
-    source: Source, spec: tree.Tree, log: Mistakes
+    source: Source, spec: tree.Tree, parse: Parse, log: Mistakes
 ) -> tuple[scallop.Program | None, list[Path]]:
     """All `rules` statements as one program, if they parse, and the files that they name."""
     programs, files, before = [], [], len(log.found)
     for node in spec.statements:
         with log.noted():
             if isinstance(node, tree.Rules):
-                programs.append(parse_scallop(source, node.start, node.end))
+                programs.append(parse(source, node.start, node.end))
             elif isinstance(node, tree.RulesFrom) and Location().read(node.path) not in files:
                 files.append(Location().read(node.path))
                 with blamed_on(node.path.span):
                     as_typed = Path(source.name).parent / str(node.path.value)
-                    programs.append(parse_scallop(read_source(as_typed)))
+                    programs.append(parse(read_source(as_typed), 0, None))
     return _joined(programs) if len(log.found) == before else None, files
 
 

@@ -17,7 +17,7 @@ from hxdsl.errors import Diagnostic, Source, SourceError, Span
 from hxdsl.limits import NESTING, SOURCE_BYTES
 from hxdsl.syntax import spec_tree as tree
 from hxdsl.syntax.spec_mistakes import describe
-from hxdsl.syntax.spec_tokens import CLOSING, OPENING, TOKEN
+from hxdsl.syntax.spec_tokens import CLOSING, OPAQUE, OPENING, TOKEN
 
 # A line that surely starts a statement, where parsing resumes after a mistake.
 _HEADER = re.compile(
@@ -25,6 +25,7 @@ _HEADER = re.compile(
     r"|(rules|data|test|train|explain)(?=\s*\{|[^\S\n]+from\b))",
     re.MULTILINE,
 )
+_BRACE = re.compile(rf"{OPAQUE}|[{{}}]", re.DOTALL)
 _MOST_MISTAKES = 50
 
 
@@ -96,7 +97,7 @@ class _Parser:
         done = 0
         for start, end in self._foreign_stretches():
             yield text[done:start]
-            yield re.sub(r"[^\n]", " ", text[start:end])
+            yield "\n".join(" " * len(line) for line in text[start:end].split("\n"))
             done = end
         yield text[done:]
 
@@ -122,7 +123,7 @@ class _Parser:
     def _end_of_rules(self, start: int) -> int:
         text = self.source.text
         depth = 1
-        for token in TOKEN.finditer(text, start):
+        for token in _BRACE.finditer(text, start):
             depth += (token[0] == "{") - (token[0] == "}")
             if depth == 0:
                 return token.start()

@@ -2,14 +2,15 @@
 
 import re
 
-# Comments, strings and characters come first: a bracket inside one is no bracket.
-TOKEN = re.compile(
+# Comments, strings and characters: a bracket or a keyword inside one is only text.
+OPAQUE = (
     r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-    r'|"""(?:[^"\\]|\\.|"(?!""))*+"""|[std]"[^"]*+"|"(?:[^"\\]|\\.)*+"'
-    r"|'(?:[^'\\]|\\.)'|[0-9]+(?:\.[0-9]+)?[eE][-+][0-9]+"
-    r"|[0-9]+\.[0-9]\w*|\w+|\.\.=?|::|:[=-]|[=!<>]=|=>|->|<:|&&|\|\||/\\|\\/|\S",
-    re.DOTALL,
+    r'|"""(?:[^"\\]|\\.|"(?!""))*+"""|\b[std]"[^"]*+"|"(?:[^"\\]|\\.)*+"'
+    r"|'(?:[^'\\]|\\.)'"
 )
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?[eE][-+][0-9]+|[0-9]+\.[0-9]\w*"
+_SYMBOL = r"\.\.=?|::|:[=-]|[=!<>]=|=>|->|<:|&&|\|\||/\\|\\/|\S"
+TOKEN = re.compile(rf"{OPAQUE}|{_NUMBER}|\w+|{_SYMBOL}", re.DOTALL)
 OPENING, CLOSING = frozenset("([{"), frozenset(")]}")
 
 

@@ -38,13 +38,15 @@ def cpu_milliseconds(work, *arguments):
 
 async def round_trips(uri, text):
     """The CPU time of server and client together, for one request of each kind."""
-    line = text.count("\n") - 2
+    line = text.count("\n") - 2 + REPEATS  # the last rule, once the lines have moved
     async with connected() as editor:
         (server,) = psutil.Process().children()
         await editor.write(uri, text)
         requests = {
-            "Errors after an edit": lambda i: editor.write(uri, text.replace("a < 9", f"a < {i}")),
-            "The same, with a syntax error": lambda i: editor.write(uri, f"{text}\ntrain {{ {i}"),
+            "Errors after an edit": lambda i: editor.write(uri, text.replace("< 99", f"< {i}")),
+            "With a syntax error": lambda _: editor.write(uri, text.replace("a < 99", "")),
+            "With every line moved": lambda i: editor.write(uri, "\n" * (i + 1) + text),
+            "Opening another file": lambda i: editor.write(f"{uri}{i}.hx", text),
             "Hover": lambda _: editor.hover(uri, line, 7),
             "Go to definition": lambda _: editor.definition(uri, line, 22),
             "Completion": lambda _: editor.completions(uri, line, 22),
@@ -52,8 +54,9 @@ async def round_trips(uri, text):
         for name, request in requests.items():
             start = sum(server.cpu_times()[:2]) + time.process_time()
             for i in range(REPEATS):
-                await request(i)
+                answer = await request(i)
             spent = sum(server.cpu_times()[:2]) + time.process_time() - start
+            assert answer or name.startswith(("Errors", "With", "Opening"))
             print(f"| {name} | {1000 * spent / REPEATS:.0f} |")
 
 

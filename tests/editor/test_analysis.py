@@ -1,9 +1,11 @@
+import random
 from pathlib import Path
 
 import pytest
 
 from hxdsl.editor.analysis import Analysis
-from hxdsl.errors import Source
+from hxdsl.errors import Source, SourceError
+from hxdsl.spec.loader import check_source
 
 START = "network eye { }\ninput x: eye\nrules { const ONE = 1 rel on() = x(ONE) }\n"
 
@@ -73,3 +75,22 @@ def test_every_stage_of_typing_is_survived():
         analysis = Analysis(Source(str(path), text[:end]), analysis)
         analysis.completions(end), analysis.entry_at(end)
         assert analysis.diagnostics or "output priority" in text[:end]
+
+
+def test_reusing_parsed_rules_changes_no_diagnostic():
+    path = Path(__file__).parents[2] / "specs/formula.hx"
+    rng, clean, analysis, faults = random.Random(0), path.read_text().split("\n"), None, 0
+    for _ in range(100):
+        lines = list(clean)
+        for _ in range(2):
+            at = rng.randrange(len(lines))
+            edits = ["", "/*", "*/", '"', lines[at].replace("(j", "(j, j"), "  rel a() = b()"]
+            lines[at:at] = [rng.choice(edits)]
+        source = Source(str(path), "\n".join(lines))
+        analysis = Analysis(source, analysis)
+        try:
+            assert analysis.diagnostics == check_source(source).warnings
+        except SourceError as error:
+            faults += 1
+            assert "\n".join(map(str, analysis.diagnostics)) == str(error)
+    assert 20 < faults < 100
