@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -6,7 +7,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -28,3 +33,21 @@ def hxc(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def built_game(tmp_path_factory):
+    import hxdsl
+    from tests.project import write_project
+
+    folder = tmp_path_factory.mktemp("game")
+    hxdsl.build(write_project(folder), folder / "build" / "game")
+    return folder
+
+
+@pytest.fixture
+def game(built_game, tmp_path, monkeypatch):
+    """The project of `tests.project`, built, in the current folder."""
+    shutil.copytree(built_game, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

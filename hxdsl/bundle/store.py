@@ -3,6 +3,7 @@
 import hashlib
 import math
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from hxdsl.errors import HxError
 from hxdsl.limits import PIXELS
 from hxdsl.network.layers import Classifier, Network
 from hxdsl.reading.archives import load_array
+
+if TYPE_CHECKING:
+    from hxdsl.network.opaque import OpaqueNetwork
 
 PLAN = "plan.json"
 SCALLOP = "rules.scl"
@@ -100,9 +104,9 @@ def _load_network(folder: Path, plan: Plan, name: str) -> Classifier:
     _require(0 < stored.margin < math.inf, f"the margin of `{name}` is not positive")
     network: Network | OpaqueNetwork
     if stored.unbounded is not None:
-        from hxdsl.network.opaque import OpaqueNetwork
+        from hxdsl.network import opaque  # imports onnx
 
-        network = OpaqueNetwork.load(_own_file(folder, onnx_file(name)), stored.unbounded)
+        network = opaque.OpaqueNetwork.load(_own_file(folder, onnx_file(name)), stored.unbounded)
     else:
         network = Network.load(_own_file(folder, weights_file(name)))
     sizes = (reader.space.size, sum(reader.head_sizes))

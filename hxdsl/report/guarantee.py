@@ -87,7 +87,8 @@ def _moves(result: Explanation, read: Sequence[Reading]) -> str:
 
 def _fewest(result: Explanation) -> str:
     signature = result.plan.signature
-    things = "labels" if len(signature.variables) > len(signature.inputs) else "inputs"
+    one_with_heads = len(signature.inputs) == 1 < len(signature.variables)
+    things = "heads" if one_with_heads and not result.change else "inputs"
     if result.guarantee.smallest:
         return f"No fewer {things} would do."
     return f"Fewer {things} may do, but no fewer than {max(1, result.guarantee.fewest_inputs)}."

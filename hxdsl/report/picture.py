@@ -32,19 +32,19 @@ def write_png(result: Prediction, path: Path) -> None:
 def draw(result: Prediction) -> Image.Image:
     story = tell(result)
     panels = [_panel(result, story, group) for group in result.plan.signature.groups]
-    pictures = _flow([panel for panel in panels if panel], _WIDEST)
+    pictures = flow([panel for panel in panels if panel], _WIDEST)
     width = max(_NARROWEST, pictures.width)
     plain = [each for each in story.readings if each.space is None]
     parts = [
-        _text(story.decision, width, size=26),
-        *([_text(story.lead, width)] if story.lead else []),
+        caption(story.decision, width, size=26),
+        *([caption(story.lead, width)] if story.lead else []),
         pictures,
         *_values([each for each in plain if each.reason.selected], width, _INK),
         *_values([each for each in plain if not each.reason.selected], width, _FAINT),
         *_legend(story),
-        *(_text(text, width) for text in (story.guarantee, *story.notes) if text),
+        *(caption(text, width) for text in (story.guarantee, *story.notes) if text),
     ]
-    body = _flow(parts, 0)
+    body = flow(parts, 0)
     page = Image.new("RGB", (width + 4 * _GAP, body.height + 4 * _GAP), PAPER)
     page.paste(body, (2 * _GAP, 2 * _GAP))
     return page
@@ -69,7 +69,7 @@ def _panel(result: Prediction, story: Story, group: Group) -> Image.Image | None
         return None
     pitch = max(cell.width for cell in cells)
     cells = [_widened(cell, pitch) for cell in cells]
-    return _flow(cells, columns * (pitch + _GAP))
+    return flow(cells, columns * (pitch + _GAP))
 
 
 def _cell(result: Prediction, story: Story, each: Reading, side: int) -> Image.Image:
@@ -85,13 +85,13 @@ def _cell(result: Prediction, story: Story, each: Reading, side: int) -> Image.I
     ]
     width, size = max(views[0].width, min(side, 160)), 15 if side > 150 else 12
     colour = _FAINT if dimmed else _INK
-    return _flow([*views, *(_text(t, width, size, colour) for t in captions if t)], 0, gap=4)
+    return flow([*views, *(caption(t, width, size, colour) for t in captions if t)], 0, gap=4)
 
 
 def _values(readings: Sequence[Reading], width: int, colour: Colour) -> list[Image.Image]:
     lines = [f"{each.name} {each.role}" for each in readings if each.role]
     rest = ", ".join(f"{each.name} = {each.now}" for each in readings if not each.role)
-    return [_text(line, width, colour=colour) for line in (*lines, rest) if line]
+    return [caption(line, width, colour=colour) for line in (*lines, rest) if line]
 
 
 def _legend(story: Story) -> list[Image.Image]:
@@ -100,11 +100,11 @@ def _legend(story: Story) -> list[Image.Image]:
     keys += [(UNDECIDED, "kept, but undecided")] * any(reason.undecided for reason in reasons)
     parts = []
     for colour, meaning in keys:
-        parts += [Image.new("RGB", (18, 18), colour), _text(meaning, 12 * len(meaning))]
-    return [_flow(parts, _WIDEST, gap=8)] if parts else []
+        parts += [Image.new("RGB", (18, 18), colour), caption(meaning, 12 * len(meaning))]
+    return [flow(parts, _WIDEST, gap=8)] if parts else []
 
 
-def _text(text: str, width: int, size: int = 16, colour: Colour = _INK) -> Image.Image:
+def caption(text: str, width: int, size: int = 16, colour: Colour = _INK) -> Image.Image:
     font, text = ImageFont.load_default(size), printable(text)
     letter = 1.08 * font.getlength(text) / max(1, len(text))
     lines = textwrap.wrap(text, max(1, int(width / max(1.0, letter)))) or [""]
@@ -121,7 +121,7 @@ def _widened(image: Image.Image, width: int) -> Image.Image:
     return wide
 
 
-def _flow(images: Sequence[Image.Image], width: int, gap: int = _GAP) -> Image.Image:
+def flow(images: Sequence[Image.Image], width: int, gap: int = _GAP) -> Image.Image:
     """Left to right, and on to a new row at `width`: with 0, one below the other."""
     x = y = right = bottom = 0
     places = []

@@ -89,7 +89,7 @@ def _table(rows: Sequence[tuple[str, ...]]) -> RenderableType:
 
 
 def _indented(part: RenderableType) -> RenderableType:
-    return Padding(part, (0, 0, 0, 2), expand=False)
+    return Padding(part, (0, 0, 0, 2))
 
 
 def _tree(root: Step) -> Tree:

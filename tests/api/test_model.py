@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import hxdsl
+from hxdsl.model import open_model
+from tests.project import LABELS, without_times
+
+CARDS = {"card": ["0.png", "1.png"], "turn": 1}
+
+
+def test_paths_pictures_arrays_and_tensors_give_one_explanation(game):
+    model = hxdsl.load("build/game")
+    pictures = [Image.open(name) for name in CARDS["card"]]
+    arrays = np.stack([np.asarray(picture) for picture in pictures])
+    expected = without_times(model.explain(**CARDS).to_dict())
+    assert [entry["selected"] for entry in expected["inputs"]] == [False, True, True]
+    for cards in (pictures, arrays, arrays / 255, torch.from_numpy(arrays)):
+        assert without_times(model.explain(card=cards, turn=1).to_dict()) == expected
+
+
+def test_options_go_beside_the_inputs(game):
+    model = hxdsl.load("build/game")
+    wide, narrow = model.explain(**CARDS), model.explain(**CARDS, epsilon=0.5)
+    assert narrow.to_dict()["guarantee"]["epsilon"] == 0.5
+    assert len(narrow.inputs[1].features) < len(wide.inputs[1].features)
+    with pytest.raises(hxdsl.HxError, match="did you mean `epsilon`"):
+        model.explain(**CARDS, epsilom=0.5)
+
+
+def test_an_input_may_have_the_name_of_an_option(tmp_path):
+    spec = tmp_path / "shop.hx"
+    spec.write_text("input order: 0..9\nrules { rel large() = order(n), n > 5 }\noutput large\n")
+    model = hxdsl.build(spec, tmp_path / "shop")
+    assert model.explain(order=7).decision == ((),)
+    assert model.explain({"order": 2}, order="raster").policy.order == "raster"
+
+
+def test_networks_from_ones_own_loop_are_bundled_and_never_silently_replaced(game):
+    spec = game / "game.hx"
+    spec.write_text(spec.read_text().replace('weights = "bars.onnx"', "layers = [dense(3)]"))
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(36, 3))
+    data = np.load("bars.npz")
+    pictures = torch.tensor(data["x"] / 255, dtype=torch.float32)
+    answers = [LABELS[label] for label in data["y"]]
+    rules, optimiser = hxdsl.rules(spec), torch.optim.Adam(network.parameters(), 0.1)
+    for _ in range(20):
+        chances = network(pictures).softmax(-1)
+        loss = rules.loss(answers, card=torch.stack([chances] * 2, 1), turn=[0] * len(answers))
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    model = hxdsl.build(spec, networks={"bars": network})
+    assert model.accuracy == 1
+    expected = network(pictures).detach().numpy()
+    logits = model.bundle.networks["bars"].logits(pictures.double().flatten(1).numpy())
+    np.testing.assert_allclose(logits, expected, atol=1e-4)
+    assert open_model(spec).report is None
+    spec.write_text(spec.read_text().replace("0..1", "[1, 0]"))
+    with pytest.raises(hxdsl.HxError, match="your own training loop"):
+        open_model(spec)

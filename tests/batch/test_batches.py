@@ -1,0 +1,77 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.project import LABELS, results, write_instances
+
+BATCH = ("explain", "build/game", "--instances", "many.jsonl")
+
+
+def test_results_keep_their_order_and_a_bad_instance_fails_alone(game, hxc):
+    write_instances(game / "many.jsonl", 40, broken={5})
+    one, two = (hxc(*BATCH, "--json", "--workers", workers) for workers in (1, 2))
+    assert (one.returncode, two.returncode) == (2, 2)
+    found = results(one.stdout)
+    assert found == results(two.stdout)
+    assert found[5].keys() == {"format", "error"}
+    lines = Path("many.jsonl").read_text().splitlines()
+    expected = [[[json.loads(line)["answer"]]] for line in lines]
+    assert [each["decision"] for each in found[:5] + found[6:]] == expected[:5] + expected[6:]
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+def test_an_interrupted_run_resumes(game, hxc, name):
+    write_instances(game / "many.jsonl", 12, broken={1})
+    assert hxc(*BATCH, "--results", name).returncode == 2
+    whole = Path(name).read_bytes().splitlines(keepends=True)
+    Path(name).write_bytes(b"".join(whole[:5]) + whole[5][:30])
+    assert hxc(*BATCH, "--results", name).returncode == 2  # for the failure already stored
+    resumed = Path(name).read_bytes().splitlines(keepends=True)
+    assert resumed[:5] == whole[:5]  # times included, so they were not done again
+    assert [line[:40] for line in resumed] == [line[:40] for line in whole]
+
+
+def test_results_of_another_question_are_never_overwritten(game, hxc):
+    write_instances(game / "many.jsonl", 3)
+    hxc(*BATCH, "--results", "out.jsonl")
+    for name, more in (("out.jsonl", ["--epsilon", "0.5"]), ("many.jsonl", [])):
+        before = Path(name).read_bytes()
+        done = hxc(*BATCH, "--results", name, *more)
+        assert done.returncode == 2
+        assert "holds other results" in done.stderr
+        assert Path(name).read_bytes() == before
+
+
+def test_a_label_is_no_formula_in_a_csv(game, hxc):
+    write_instances(game / "many.jsonl", 3)
+    hxc(*BATCH, "--results", "out.csv")
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
+        decisions = [row["decision"] for row in csv.DictReader(file)]
+    assert decisions == [LABELS[0], LABELS[0], "'=1+1"]
+
+
+def test_a_dask_cluster_gives_the_same_results_though_a_worker_dies(game, hxc):
+    distributed = pytest.importorskip("distributed")
+    write_instances(game / "many.jsonl", 300)
+    expected = results(hxc(*BATCH, "--json", "--workers", "1").stdout)
+    with (
+        distributed.LocalCluster(
+            host="127.0.0.1", dashboard_address="127.0.0.1:0", n_workers=2, threads_per_worker=1
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        victim = min(client.run(os.getpid).values())
+        command = [sys.executable, "-m", "hxdsl", *BATCH, "--json"]
+        command += ["--scheduler", cluster.scheduler_address]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
+            first = "".join(run.stdout.readline() for _ in range(20))
+            os.kill(victim, signal.SIGKILL)
+            found = results(first + run.stdout.read())
+    assert run.returncode == 0
+    assert found == expected

@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SPECS = Path(__file__).parents[2] / "specs"
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "hxdsl", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["check", str(SPECS / "lex6.hx")]])
+def test_help_and_check_import_nothing_heavy(arguments):
+    loaded = imported_by(*arguments)
+    assert "typer" in loaded
+    assert not loaded & {"torch", "numba", "onnx", "onnxruntime", "pandas", "shap", "sklearn"}
+
+
+def test_a_formal_explanation_imports_no_compiler(game):
+    loaded = imported_by("explain", "build/game")
+    assert "numba" in loaded
+    assert not loaded & {"torch", "lark", "shap", "onnx", "pandas"}
+
+
+def test_build_and_predict_print_only_json(game, hxc):
+    built = json.loads(hxc("build", "game.hx", "--out", "there", "--json").stdout)
+    assert Path(built["bundle"]).samefile("there")
+    assert built["accuracy"] == 1
+    assert built["seconds"].keys() == {"train", "total"}
+    assert json.loads(hxc("predict", "there", "card=2.png,0.png", "turn=0", "--json").stdout) == {
+        "format": 1,
+        "decision": [["=1+1"]],
+        "inputs": [
+            {"name": "card[0]", "label": "=1+1"},
+            {"name": "card[1]", "label": "<b>one"},
+            {"name": "turn", "label": 0},
+        ],
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["build/game", "card=0.png,gone.png", "turn=0"], "gone.png"),
+        (["build/game", "card=0.png,game.hx", "turn=0"], "game.hx"),
+        (["build/game", "card=0.png,1.png,2.png", "turn=0"], "3"),
+        (["build/game", "--example", "99999"], "there is no example 99999"),
+        (["build/game", "--example", "1", "turn=0"], "only one of"),
+        (["build/game", "--epsilon", "nan"], "epsilon"),
+        (["build/game", "--png", "game.hx/a.png"], "cannot be written"),
+        (["build"], "is not a bundle"),
+        (["gone.hx"], "gone.hx"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2(game, hxc, arguments, message):
+    done = hxc("explain", *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    (line,) = [line for line in done.stderr.splitlines() if not line.startswith("compiling")]
+    assert message in line
+
+
+def test_a_failed_build_leaves_the_previous_bundle(game, hxc):
+    Path("bars.npz").write_text("no archive")
+    assert hxc("build", "game.hx").returncode == 2
+    assert hxc("predict", "build/game").returncode == 0
+
+
+def test_lex6_learns_from_answers_and_explains_the_papers_example(tmp_path, hxc):
+    import numpy as np
+
+    import hxdsl
+
+    model = hxdsl.build(SPECS / "lex6.hx", tmp_path / "lex6")
+    assert model.accuracy >= 0.99
+    for example in list(model.examples)[:5]:
+        for values, read in zip(example.values, model.predict(example).inputs, strict=True):
+            np.save(tmp_path / f"{read.labels[0]}.npy", values.reshape(28, 28))
+    digits = ",".join(f"{bit}.npy" for bit in "000101")
+    found = json.loads(hxc("explain", "lex6", f"digit={digits}", "--json").stdout)
+    assert found["decision"] == [[False]]
+    assert [each["name"] for each in found["inputs"] if each["selected"]] == [
+        "digit[0]",
+        "digit[3]",
+    ]
+    assert all(found["guarantee"][flag] for flag in ("sufficient", "minimal", "smallest"))
