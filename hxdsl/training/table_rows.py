@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.signature import Signature
 from hxdsl.spec.lowering import Lowered
@@ -26,7 +28,7 @@ def with_table_rows(fitted: Fitted, spec: Spec, lowered: Lowered) -> Fitted:
         rows = range(min(len(table), EXAMPLES))
         return replace(fitted, examples=[Instance(values(row)) for row in rows])
 
-    from hxdsl.induction.scoring import hold_out, true_labels
+    from hxdsl.induction.scoring import hold_out, score, true_labels
 
     learned, scores = lowered.learned[learn.relation], hold_out(learn.table, learn.settings)
     labels = true_labels(learned, learn.table)
@@ -34,9 +36,10 @@ def with_table_rows(fitted: Fitted, spec: Spec, lowered: Lowered) -> Fitted:
         Instance(values(row), answer=learned.decision(labels[row]))
         for row in scores.rows[:EXAMPLES].tolist()
     ]
+    own = score(learned, learn.table, np.arange(len(table))).accuracy
     note = (
-        f"`{learn.relation}` is learned from all {len(table):,} rows; the accuracy is that of a "
-        f"second run on the {len(scores.rows):,} rows held out from it, which are the examples"
+        f"`{learn.relation}` is learned from all {len(table):,} rows, and is right on {own:.2%} "
+        f"of them; the held-out figure is from a second run without {len(scores.rows):,} rows"
     )
     return replace(fitted, accuracy=scores.accuracy, examples=examples, notes=(*fitted.notes, note))
 
