@@ -10,12 +10,14 @@ import numpy as np
 
 from hxdsl.arrays import Bools, Floats
 from hxdsl.verifier.graph import GATHER_COST, NODE_COST, Graph
-from hxdsl.verifier.passes import Scratch, clear, entry, inlined, inner, spread, weighted_rank
+from hxdsl.verifier.passes import Scratch, clear, entry, inlined, inner, spread
 
 # Between these sizes no product overflows, and what underflows is far below TINY.
 HUGE = 1e100
 TINY = 1e-100
 ROUNDING = 16 * 2.0**-53  # for each term of a sum, with room for the few sums that follow it
+STEPS = 12
+CLOSE = 0.01  # the search for a step ends when it can add at most this share to its gain
 
 
 class Bounds(NamedTuple):
@@ -90,56 +92,68 @@ def _least_difference(pull: float, through: float, low: float, high: float) -> f
 
 
 @inner
-def least(bounds: Bounds, form: Floats, step: float, cut: Floats) -> float:
-    """The least of `(form + step * cut) . x` over the box, for as many inputs as `cut` has."""
-    total = 0.0
+def at_least_corner(bounds: Bounds, form: Floats, step: float, cut: Floats) -> tuple[float, float]:
+    """`form . x` and `cut . x`, at the corner of the box where `(form + step * cut) . x` is least."""
+    on_form = on_cut = 0.0
     for i in range(len(cut)):
-        weight, low, high = form[i] + step * cut[i], bounds.low[i], bounds.high[i]
-        total += weight * (low if weight > 0.0 else high)
-    return total
+        low, high = bounds.low[i], bounds.high[i]
+        x = low if form[i] + step * cut[i] > 0.0 else high
+        on_form += form[i] * x
+        on_cut += cut[i] * x
+    return on_form, on_cut
 
 
 @inner
 def lower_bound(
     graph: Graph, bounds: Bounds, scratch: Scratch, top: int, sign: float, cut: Floats, limit: float
 ) -> float:
-    """A lower bound on `sign * z[top]` at those points of the box where `cut . x <= limit`."""
+    """A lower bound on `sign * z[top]` at those points of the box where `cut . x <= limit`.
+
+    Each multiplier `step >= 0` of the cut gives one. It is concave in the step, so the next step to
+    try is where a rising and a falling tangent meet.
+    """
     constant = substitute(graph, bounds, scratch, top, sign, cut[:0])
     if constant == -np.inf:
         return constant
-    step = _best_step(bounds, scratch, cut, limit) if limit < np.inf else 0.0
-    if not 0.0 < step < HUGE:
-        return constant + least(bounds, scratch.pull, 0.0, cut)
-    return constant + least(bounds, scratch.pull, step, cut) - step * limit
-
-
-@inner
-def _best_step(bounds: Bounds, scratch: Scratch, cut: Floats, limit: float) -> float:
-    """The cut's multiplier: a knapsack, moving first the inputs that meet the cut most cheaply."""
-    excess = -limit
-    count = np.uint32(0)
-    for i in range(len(cut)):
-        weight, low, high = scratch.pull[i], bounds.low[i], bounds.high[i]
-        opposed = weight * cut[i] < 0.0
-        excess += cut[i] * (low if (cut[i] > 0.0) != opposed else high)
-        scratch.ratios[count], scratch.amounts[count] = -weight / cut[i], abs(cut[i]) * (high - low)
-        count = np.uint32(count + (opposed & (high > low)))
-    scratch.work[0] += 25 * len(cut)
-    return weighted_rank(scratch.ratios, scratch.amounts, int(count), excess) if excess > 0 else 0.0
+    near, on_cut = at_least_corner(bounds, scratch.pull, 0.0, cut)
+    rise = on_cut - limit
+    if not rise > 0.0:
+        return constant + near
+    far, on_cut = at_least_corner(bounds, scratch.pull, HUGE, cut)
+    fall = on_cut - limit
+    best = plain = near
+    for _ in range(STEPS):
+        step = (far - near) / (rise - fall)
+        if not 0.0 < step < HUGE or near + step * rise - best < CLOSE * (best - plain):
+            break
+        on_form, on_cut = at_least_corner(bounds, scratch.pull, step, cut)
+        scratch.work[0] += 1.5 * len(cut)
+        if on_form + step * (on_cut - limit) > best:
+            best = on_form + step * (on_cut - limit)
+        if on_cut > limit:
+            near, rise = on_form, on_cut - limit
+        else:
+            far, fall = on_form, on_cut - limit
+    return constant + best
 
 
 @inner
 def tighten(
     graph: Graph, bounds: Bounds, scratch: Scratch, node: int, cut: Floats, limit: float
 ) -> None:
-    """Narrow a ReLU's bounds to the points where `cut . x <= limit`, until its sign is known."""
-    for sign in (1.0, -1.0):
+    """Narrow a ReLU's bounds to the points where `cut . x <= limit`, until its sign is known.
+
+    The side on which `scratch.z` lies goes second, as it is seldom the one that settles the sign.
+    """
+    sign = 1.0 if scratch.z[node] > 0.0 else -1.0
+    for _ in range(2):
         if bounds.low[node] < 0.0 < bounds.high[node]:
             bound = lower_bound(graph, bounds, scratch, node, sign, cut, limit)
             if sign > 0.0 and bound > bounds.low[node]:
                 bounds.low[node] = bound
             if sign < 0.0 and -bound < bounds.high[node]:
                 bounds.high[node] = -bound
+        sign = -sign
 
 
 @entry
@@ -155,6 +169,7 @@ def propagate(
             return node
         deep = _interval(graph, bounds, scratch, stale, node)
         if deep and graph.relu[node]:
+            scratch.z[node] = bounds.low[node] + bounds.high[node]
             tighten(graph, bounds, scratch, node, scratch.pull[: graph.inputs], np.inf)
     return len(graph.bias)
 
@@ -185,5 +200,11 @@ def _interval(graph: Graph, bounds: Bounds, scratch: Scratch, stale: Bools, node
         bounds.low[node], bounds.high[node], bounds.size[node] = -np.inf, np.inf, np.inf
         return False
     slack = allowance(graph, size)
-    bounds.low[node], bounds.high[node], bounds.size[node] = low - slack, high + slack, size + slack
+    low, high = low - slack, high + slack
+    if graph.maximum[node]:
+        first, second = columns[0], graph.columns[graph.starts[columns[1]]]
+        floor = 0.0 if graph.relu[first] or graph.relu[second] else -np.inf
+        low = max(low, bounds.low[first], bounds.low[second], floor)
+        high = min(high, max(bounds.high[first], bounds.high[second], floor))
+    bounds.low[node], bounds.high[node], bounds.size[node] = low, high, size + slack
     return len(columns) > 0 and bool(columns[-1] >= graph.inputs)

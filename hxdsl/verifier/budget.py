@@ -7,8 +7,7 @@ from hxdsl.verifier.query import Stop
 DEFAULT_WORK = 6e10  # for one input
 SLICE = 5e7  # between two looks at the stop signal
 CALL_COST = 5e4  # what Python adds to each call of a kernel
-FIRST_SHARE = 1 / 3  # of the budget, for one check
-DECAY = 1 / 3  # of a check's work, after each unknown: one hard check foretells more
+SHARE = 1 / 3  # of what is left, for one check
 
 
 @dataclass(slots=True)
@@ -17,11 +16,14 @@ class Budget:
 
     stop: Stop
     left: float
-    effort: float  # what the next check may spend
 
     @classmethod
     def of(cls, stop: Stop | None, work: float) -> "Budget":
-        return cls(stop or Stop(), work, FIRST_SHARE * work)
+        return cls(stop or Stop(), work)
+
+    @property
+    def effort(self) -> float:
+        return SHARE * self.left
 
     def over(self) -> bool:
         return self.left <= 0.0 or self.stop.due()

@@ -26,6 +26,7 @@ class Deletion:
         self._rankings_left = RANKINGS
         self._settled = self._cursor = 0
         self._quota = region.features  # of features for one proof
+        self._last_proof = 0.0  # its work
         self._too_many = 0  # how many more made a check unknown, if one did
         self.free: Bools = np.zeros(region.features, np.bool_)  # proved
         self.unknown: Bools = np.zeros(region.features, np.bool_)
@@ -33,10 +34,14 @@ class Deletion:
     def run(self) -> None:
         if not self._rank():
             self._scout.enter(self.free)
-        while self._settled < len(self._order) and not self._inquiry.budget.over():
+        budget = self._inquiry.budget
+        while self._settled < len(self._order) and not budget.over():
+            if budget.effort < self._last_proof:  # a larger box will hardly be proved for less
+                break
             self._guess()
             self._prove()
-        self._salvage()
+        if budget.stop.due():
+            self._salvage()
         self.unknown[self._order[self._settled :]] = True
 
     def _rank(self) -> bool:
@@ -67,6 +72,7 @@ class Deletion:
             self._rankings_left = 0
         if answer.verdict is Verdict.PROVED:
             self.free[:], self._settled = self._scout.free, self._cursor
+            self._last_proof = answer.work
             self._too_many = max(self._too_many - len(guesses), 0)
             self._quota = (self._too_many + 1) // 2 or 2 * self._quota
         elif answer.point is not None:

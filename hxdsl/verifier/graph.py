@@ -30,6 +30,7 @@ class Graph(NamedTuple):
     bias: Floats
     relu: Bools
     dense: Bools  # the row's columns are consecutive
+    maximum: Bools  # the sum is `a + relu(b - a)`: the row is (a, r), and the row of r is (b, a)
     gaps: Ints  # the node of each threat's gap
 
 
@@ -58,6 +59,7 @@ class _Block(NamedTuple):
     bias: Floats
     relu: Bools
     dense: Bools
+    maximum: Bools
 
 
 class _Builder:
@@ -102,12 +104,12 @@ class _Builder:
         return np.concatenate([self._maximum(part[None]) for part in parts])
 
     def finish(self, network_nodes: int, gaps: Ints) -> Graph:
-        lengths, columns, weights, bias, relu, dense = map(
+        lengths, columns, weights, bias, relu, dense, maximum = map(
             np.concatenate, zip(*self.blocks, strict=True)
         )
         starts = np.concatenate([[0], np.cumsum(lengths)])
         cost = lengths @ np.where(dense, 1, GATHER_COST) + NODE_COST * (self.nodes - self.inputs)
-        rows = starts, columns, weights, bias, relu, dense
+        rows = starts, columns, weights, bias, relu, dense, maximum
         return Graph(self.inputs, network_nodes, float(cost), *rows, gaps)
 
     def _maximum(self, cells: Ints) -> Ints:
@@ -117,6 +119,7 @@ class _Builder:
             excess = self._sums([second, first], [1.0, -1.0])
             self.blocks[-1].relu[:] = True
             winners = self._sums([first, excess], [1.0, 1.0]).reshape(-1, pairs)
+            self.blocks[-1].maximum[:] = True
             cells = np.hstack([winners, cells[:, 2 * pairs :]])
         return cells[:, 0]
 
@@ -135,7 +138,7 @@ class _Builder:
         dense: bool = False,
     ) -> Ints:
         rows = len(lengths)
-        flags = np.zeros(rows, np.bool_), np.full(rows, dense)
+        flags = np.zeros(rows, np.bool_), np.full(rows, dense), np.zeros(rows, np.bool_)
         self.blocks.append(
             _Block(lengths, columns.astype(np.uint32, copy=False), weights, bias, *flags)
         )

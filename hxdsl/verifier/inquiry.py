@@ -6,7 +6,7 @@ from types import TracebackType
 import numpy as np
 
 from hxdsl.arrays import Bools
-from hxdsl.verifier.budget import DECAY, Budget
+from hxdsl.verifier.budget import Budget
 from hxdsl.verifier.graph import lower
 from hxdsl.verifier.prover import BuiltinProver
 from hxdsl.verifier.query import Answer, Engine, Prover, Query, Verdict
@@ -33,7 +33,7 @@ class Inquiry:
 
     def check(self, free: Bools) -> Answer:
         budget = self.budget
-        answer = self._prover.check(free, min(budget.effort, budget.left))
+        answer = self._prover.check(free, budget.effort)
         budget.left -= answer.work
         if answer.verdict is Verdict.PROVED:
             return answer
@@ -41,5 +41,4 @@ class Inquiry:
             point = np.clip(answer.point, *self.query.region.box(free))
             if self.query.replay(point).min() <= self.query.margin:
                 return Answer(Verdict.REFUTED, point)
-        budget.effort *= DECAY
         return Answer(Verdict.UNKNOWN)

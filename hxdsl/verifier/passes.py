@@ -1,6 +1,7 @@
 """Forward and backward passes over a graph, and the memory that all kernels work in."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -19,6 +20,9 @@ _OPTIONS = {
 entry = kernel(**_OPTIONS)  # called from Python
 inner = kernel(**_OPTIONS, no_cpython_wrapper=True)
 inlined = kernel(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)
+
+# Numba would compile a callee once more for each integer literal that reaches it.
+whole = cast(Callable[[int], int], np.int64)
 
 
 class Scratch(NamedTuple):
@@ -110,33 +114,3 @@ def backward(graph: Graph, scratch: Scratch, top: int, factor: float) -> None:
         if through != 0.0:
             spread(graph, node, through, scratch.pull)
     scratch.work[0] += graph.cost
-
-
-@inner
-def weighted_rank(ratios: Floats, amounts: Floats, count: int, need: float) -> float:
-    """The least ratio at which the amounts up to it reach `need`; infinite if they never do.
-
-    A quickselect over the first `count` entries, which it overwrites.
-    """
-    found = np.inf
-    while count > 0:
-        pivot: float = ratios[count // 2]
-        below = equal = 0.0
-        for i in range(count):
-            amount = amounts[i]
-            below += amount if ratios[i] < pivot else 0.0
-            equal += amount if ratios[i] == pivot else 0.0
-        if below < need <= below + equal:
-            return pivot
-        side = 1.0
-        if below >= need:
-            side, found = -1.0, pivot
-        else:
-            need -= below + equal
-        kept = np.uint32(0)
-        for i in range(count):
-            ratio = ratios[i]
-            ratios[kept], amounts[kept] = ratio, amounts[i]
-            kept = np.uint32(kept + (ratio * side > pivot * side))
-        count = int(kept)
-    return found

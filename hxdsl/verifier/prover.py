@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hxdsl.arrays import Bools, Floats, Ints
-from hxdsl.verifier.bounds import Bounds, allowance, least, propagate, substitute, tighten
+from hxdsl.verifier.bounds import Bounds, allowance, at_least_corner, propagate, substitute, tighten
 from hxdsl.verifier.budget import CALL_COST, SLICE
 from hxdsl.verifier.descent import hop
 from hxdsl.verifier.graph import Graph, lower
@@ -14,7 +14,7 @@ from hxdsl.verifier.query import Answer, Query, Stop, Verdict
 from hxdsl.verifier.simplex import Tableau, minimise
 
 MAX_TIGHTENED = 256
-PROGRESS = 0.7  # a branch is bounded again while its shortfall shrinks to this share
+PROGRESS = 0.75  # a branch is bounded again while its shortfall shrinks to this share
 STATS = {"rounds": 0, "splits": 0, "checks": 0}
 
 
@@ -43,6 +43,7 @@ class BuiltinProver:
         self._stale = np.ones(nodes, np.bool_)
         self._cut, self._point = np.zeros((2, graph.inputs))
         self._blame = np.zeros(nodes)
+        self._safe: dict[int, Bools] = {}  # by threat: the last free features proved
         self._threats: list[int] = graph.gaps.tolist()  # the latest to give trouble comes first
 
     def check(self, free: Bools, work: float) -> Answer:
@@ -72,13 +73,17 @@ class BuiltinProver:
 
     def _decide(self, free: Bools, work: float) -> Verdict:
         for threat in self._threats:
-            if self._root.low[threat] > self._query.margin:
+            safe = self._safe.get(threat)
+            if self._root.low[threat] > self._query.margin or (
+                safe is not None and not (free > safe).any()
+            ):
                 continue
             verdict = self._search(threat, work)
             if verdict is not Verdict.PROVED:
                 self._threats.remove(threat)
                 self._threats.insert(0, threat)
                 return verdict
+            self._safe[threat] = free.copy()
         return Verdict.PROVED
 
     def _search(self, threat: int, work: float) -> Verdict:
@@ -151,7 +156,7 @@ def _bound(
     minimise(graph, bounds, scratch, lp, top, margin, SLICE)
     constant = substitute(graph, bounds, scratch, top, 1.0, lp.extra)
     copy(scratch.pull[: graph.inputs], found.cut)
-    bound = constant + least(bounds, found.cut, 0.0, found.cut)
+    bound = constant + at_least_corner(bounds, found.cut, 0.0, found.cut)[0]
     if bound > margin:
         return bound, np.inf, np.inf
     copy(scratch.z, found.hint)
@@ -159,9 +164,7 @@ def _bound(
         low, high, pull = bounds.low[node], bounds.high[node], scratch.pull[node]
         found.blame[node] = 0.0
         if graph.relu[node] and low < 0.0 < high:
-            lift = max(scratch.h[node] - max(scratch.z[node], 0.0), 0.0)
-            height = -low * high / (high - low)
-            blame = max(-pull, 0.0) * lift + 1e-6 * (abs(pull) * height + lift) + 1e-12 * height
+            blame = (max(-pull, 0.0) + 1e-6 * abs(pull) + 1e-12) * -low * high / (high - low)
             found.blame[node] = blame if blame > 0.0 else 0.0
     for i in range(graph.inputs):
         found.point[i] = min(max(lp.value[i], bounds.low[i]), bounds.high[i])

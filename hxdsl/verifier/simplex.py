@@ -22,7 +22,7 @@ from hxdsl.verifier.passes import (
     inner,
     row_sum,
     spread,
-    weighted_rank,
+    whole,
 )
 
 MAX_ROWS = 200
@@ -75,7 +75,7 @@ def minimise(
     lp.value[top] = _relaxed_forward(graph, scratch, lp, top)
     goal += 0.01 * abs(goal - lp.value[top])
     work += scratch.work[0]
-    rows = 1
+    rows = whole(1)
     while lp.value[top] <= goal and rows < len(lp.basic) and scratch.work[0] < work:
         row, excess, tilt, span = _most_violated(graph, bounds, scratch, lp, top, rows, columns)
         if row == 0:
@@ -164,7 +164,7 @@ def _most_violated(
         excess = height if height < 0.0 else max(height - lp.width[node], 0.0)
         if abs(excess) > worst * lp.sweep[row]:
             worst, chosen, chosen_excess = abs(excess) / lp.sweep[row], row, excess
-    relu, lift, tilt = 0, 0.0, 0.0
+    relu, lift, tilt = whole(0), 0.0, 0.0
     for node in range(graph.inputs, top):
         if graph.relu[node]:
             low, high = bounds.low[node], bounds.high[node]
@@ -206,7 +206,7 @@ def _long_step(
         amount, helps = abs(effects[column] * lp.span[column]), ratios[column] < np.inf
         scratch.ratios[count], scratch.amounts[count] = ratios[column], amount
         count = np.uint32(count + helps)
-    price = weighted_rank(scratch.ratios, scratch.amounts, int(count), need)
+    price = _weighted_rank(scratch.ratios, scratch.amounts, int(count), need)
     if price == np.inf:
         for column in range(columns):
             if ratios[column] < np.inf:
@@ -266,3 +266,33 @@ def _pivot(lp: Tableau, row: int, rows: int, columns: int, entering: int) -> int
         copy(lp.table[rows, :columns], line)
         lp.basic[row], lp.sweep[row] = lp.basic[rows], lp.sweep[rows]
     return rows
+
+
+@inner
+def _weighted_rank(ratios: Floats, amounts: Floats, count: int, need: float) -> float:
+    """The least ratio at which the amounts up to it reach `need`; infinite if they never do.
+
+    A quickselect over the first `count` entries, which it overwrites.
+    """
+    found = np.inf
+    while count > 0:
+        pivot: float = ratios[count // 2]
+        below = equal = 0.0
+        for i in range(count):
+            amount = amounts[i]
+            below += amount if ratios[i] < pivot else 0.0
+            equal += amount if ratios[i] == pivot else 0.0
+        if below < need <= below + equal:
+            return pivot
+        side = 1.0
+        if below >= need:
+            side, found = -1.0, pivot
+        else:
+            need -= below + equal
+        kept = np.uint32(0)
+        for i in range(count):
+            ratio = ratios[i]
+            ratios[kept], amounts[kept] = ratio, amounts[i]
+            kept = np.uint32(kept + (ratio * side > pivot * side))
+        count = int(kept)
+    return found
