@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import TypeAlias
 
 import numpy as np
@@ -74,6 +74,16 @@ class Circuit:
         gates = self.cone(wires)
         read = {wire >> 1 for operands in (wires, *gates.values()) for wire in operands}
         return {self.variable_of(leaf) for leaf in read - gates.keys() - {0}}
+
+    def pruned(self, wires: Sequence[Wire]) -> tuple["Circuit", list[Wire]]:
+        """A circuit with only the gates that the wires depend on, and those wires in it."""
+        gates = self.cone(wires)
+        numbers = np.arange(self.nodes, dtype=np.int32)
+        numbers[list(gates)] = np.arange(len(gates)) + self.first_gate
+        starts = np.fromiter(accumulate(map(len, gates.values()), initial=0), dtype=np.int32)
+        old = np.fromiter(chain(chain.from_iterable(gates.values()), wires), dtype=np.int32)
+        new = 2 * numbers[old >> 1] + (old & 1)
+        return Circuit(self.sizes, starts, new[: starts[-1]]), new[starts[-1] :].tolist()
 
     def with_gate(self, operands: Sequence[Wire]) -> tuple["Circuit", Wire]:
         """This circuit with one more gate, and that gate's wire."""

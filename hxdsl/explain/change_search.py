@@ -57,9 +57,14 @@ class ChangeSearch:
         oracle.effort.left = MINIMAL_WORK
         if oracle.suffices([]):
             return None
-        changed = oracle.correction()
-        oracle.suffices(oracle.keeps.keys() - changed)
-        return self._counterexample()
+        found = self._counterexample()
+        with suppress(Spent):
+            for variable in oracle.keeps:
+                if found[variable] != oracle.labels[variable]:
+                    same = [v for v in oracle.keeps if found[v] == oracle.labels[v]]
+                    if not oracle.suffices([*same, variable]):
+                        found = self._counterexample()
+        return found
 
     def _by_cores(self) -> list[int] | None:
         try:

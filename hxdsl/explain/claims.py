@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hxdsl.arrays import Bools
+from hxdsl.arrays import Bools, Ints
 from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import NoFact
@@ -24,6 +24,7 @@ from hxdsl.explain.result import Claim
 from hxdsl.values import Decision
 
 MOST_TREES = 16
+BATCH_LABELS = 1_000_000  # held at once
 
 
 def make_claim(bundle: Bundle, policy: Policy, about: str | None, labels: Labels) -> Claim:
@@ -86,11 +87,27 @@ class Goal:
         forest = compile_wires(self.circuit, [self.breaks], [self.assumed], budget, pause)
         return forest and forest.diagram([[self.breaks]])
 
-    def breaks_with(self, labels: Sequence[int], variable: int, others: Sequence[int]) -> Bools:
-        """`breaks` under `labels`, with each of `others` in turn for one variable."""
-        trials = np.tile(labels, (len(others), 1))
-        trials[:, variable] = others
-        return truth(self.circuit, trials, [self.breaks])[:, 0]
+    @property
+    def trial_steps(self) -> int:
+        """What evaluating one more labeling costs, in nanoseconds or so."""
+        return 10 * len(self.inputs) + (len(self.circuit.operands) + self.circuit.nodes) // 64 + 1
+
+    def breaks_after(self, labels: Sequence[int] | Ints, variables: Ints, targets: Ints) -> Bools:
+        """`breaks` in one trial for each row of `variables`, which take that row of `targets`."""
+        results, batch = np.empty(len(variables), np.bool_), 1 + BATCH_LABELS // len(labels)
+        for first in range(0, len(variables), batch):
+            rows = slice(first, first + batch)
+            trials = np.tile(labels, (len(variables[rows]), 1))
+            np.put_along_axis(trials, variables[rows], targets[rows], axis=1)
+            results[rows] = truth(self.circuit, trials, [self.breaks])[:, 0]
+        return results
+
+    def breaking_labels(self, labels: Sequence[int], variable: int) -> list[int]:
+        """Those of one variable with which `breaks` holds, the others being as in `labels`."""
+        targets = np.array(self.choices[variable])[:, None]
+        breaks = self.breaks_after(labels, np.full_like(targets, variable), targets)
+        found: list[int] = targets[breaks, 0].tolist()
+        return found
 
 
 def make_goal(
@@ -115,10 +132,11 @@ def make_goal(
     wires = assumption_wires(program, assumptions)
     constrained = circuit.support(wires)
     choices = tuple(range(len(v.labels) - (v.labels[-1] is NoFact.ABSENT)) for v in variables)
-    read = sorted(constrained | circuit.support([fails]))
-    free = tuple(v for v in read if variables[v].input not in absent and len(choices[v]) > 1)
     circuit, assumed = circuit.with_gate([*wires, *lengths])
     circuit, breaks = circuit.with_gate([assumed, fails])
+    circuit, (assumed, breaks, fails) = circuit.pruned([assumed, breaks, fails])
+    read = sorted(constrained | circuit.support([fails]))
+    free = tuple(v for v in read if variables[v].input not in absent and len(choices[v]) > 1)
     inputs = tuple(variable.input for variable in variables)
     return Goal(circuit, breaks, assumed, free, frozenset(constrained), choices, inputs)
 

@@ -60,15 +60,18 @@ class _Listing:
         if candidate is None:
             self.complete = True
             return
+        widest = set(candidate)
         for variable in self._variables:
-            wider, reasons = candidate | {variable}, self._containing[variable]
-            search.effort.spend(5 + len(reasons) // 2)
-            if not any(reason <= wider for reason in reasons):
-                candidate = wider
-        if search.oracle.suffices(candidate):
-            self._add(search.shrink(search.oracle.core()))
+            reasons = self._containing[variable]
+            search.effort.spend(10 + len(reasons) // 2)
+            widest.add(variable)
+            if any(reason <= widest for reason in reasons):
+                widest.remove(variable)
+        if search.oracle.suffices(widest):
+            *_, reason = search.shrinking(search.oracle.core())
+            self._add(reason)
         else:
-            self._seen |= search.note_correction()
+            self._seen |= search.note(search.oracle.correction())
 
     def has_cheapest(self, count: int) -> bool:
         """Whether that many are known to cost no more than any that is not found yet."""

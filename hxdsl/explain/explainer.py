@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from importlib import import_module
 
 import numpy as np
 
@@ -112,6 +113,8 @@ class Explainer:
         if policy.neural != "formal":
             if policy.symbolic == "fewest_pixels":
                 raise HxError("`symbolic = fewest_pixels` needs `neural = formal`")
+            if policy.neural == "shap" and bundle.networks:
+                import_module("hxdsl.explain.shap_values")
             return None
         for name, network in bundle.networks.items():
             if not isinstance(network, Network):

@@ -72,8 +72,8 @@ def attribute(case: Case, index: int, allowed: Allowed) -> Outcome:
     started, name = time.monotonic(), case.input(index).network
     assert name is not None
     bundle, reader = case.bundle, case.bundle.plan.signature.readers[name]
-    labels = [labels and labels[0] for labels in allowed]
-    attributions, features = shap_values.attribute(
+    labels = [own[0] if own else None for own in allowed]
+    found = shap_values.attribute(
         bundle.networks[name],
         reader.space,
         bundle.means[name],
@@ -83,8 +83,9 @@ def attribute(case: Case, index: int, allowed: Allowed) -> Outcome:
     )
     reason = replace(
         selected(case, index, allowed),
-        features=tuple(sorted(map(int, features))),
-        attributions=attributions,
+        features=tuple(found.features.tolist()),
+        attributions=found.values,
+        shap=found.record,
         seconds=time.monotonic() - started,
     )
     return reason, False

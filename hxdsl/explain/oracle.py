@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from hxdsl.circuit.cnf import Cnf, literal
 from hxdsl.explain.claims import Goal
 from hxdsl.explain.labeling import Labels
+from hxdsl.explain.neighbours import take_back
 from hxdsl.explain.sat import Effort, Sat
 
 Variables = frozenset[int]
@@ -22,7 +23,7 @@ class Oracle:
         self.sat.prefer(list(self.keeps.values()))
 
     def suffices(self, fixed: Iterable[int]) -> bool:
-        """If so, see `core`; if not, `counterexample` and `changed`."""
+        """If so, see `core`; if not, `counterexample` and `correction`."""
         return not self.sat.solve([self.keeps[variable] for variable in sorted(fixed)])
 
     def core(self) -> Variables:
@@ -32,29 +33,27 @@ class Oracle:
     def counterexample(self) -> list[int]:
         return self.goal.cnf.labels(self.sat.model())
 
-    def changed(self) -> set[int]:
-        """The variables that the counterexample changes."""
-        model = self.sat.model()
-        return {variable for variable, kept in self.keeps.items() if model[kept - 1] < 0}
+    def rough_correction(self) -> Variables:
+        """Variables whose change can break the claim, from the last counterexample."""
+        return take_back(self.goal, self.labels, self.counterexample(), self.effort)
 
     def correction(self) -> Variables:
-        """Shrink the last counterexample until none of its changes can be taken back."""
-        changed = self.changed()
+        """The same, with none to spare."""
+        changed = self.rough_correction()
         for variable in sorted(changed):
             if len(changed) == 1:
                 break
             if variable in changed and not self.suffices(self.keeps.keys() - changed | {variable}):
-                changed = self.changed()
-        return frozenset(changed)
+                changed = self.rough_correction()
+        return changed
 
 
 def within(cnf: Cnf, box: Mapping[int, Collection[int]]) -> list[int]:
     """Assumptions that hold each of some variables to a set of labels."""
     return [
-        -leaf
+        -literal(cnf.circuit.leaf(variable, label))
         for variable, labels in box.items()
-        for label, leaf in enumerate(cnf.leaves(variable))
-        if label not in labels
+        for label in sorted(set(range(cnf.circuit.sizes[variable])).difference(labels))
     ]
 
 

@@ -30,9 +30,8 @@ class Permits:
         others = set(choices) - held
         try:
             while others and self._can_break({**box, variable: others}):
-                tried = sorted(others)
-                breaks = self._goal.breaks_with(self._oracle.counterexample(), variable, tried)
-                others.difference_update(at for at, bad in zip(tried, breaks, strict=True) if bad)
+                found = self._oracle.counterexample()
+                others.difference_update(self._goal.breaking_labels(found, variable))
             while others and variable in self._goal.constrained:
                 stranded = self._extensions.stranded({**box, variable: others})
                 if stranded is None:

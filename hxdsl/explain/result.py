@@ -31,6 +31,7 @@ class InputReason:
     near_tie: bool = False
     lower_bound: int | None = None  # no sufficient set of features is smaller
     attributions: Floats | None = None  # SHAP's, one for each feature
+    shap: Mapping[str, object] | None = None  # how they were made: method, base, seed, samples
     to: tuple[int, ...] | None = None  # why-not: the new labels
     changed: InputValue = None  # why-not: the picture or value that is read so
     seconds: float = 0.0
@@ -107,7 +108,7 @@ class Probabilities:
     assumed_probability: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
     plan: Plan
     instance: Instance
@@ -118,8 +119,31 @@ class Prediction:
     def to_dict(self) -> dict[str, Any]:
         return to_json.prediction(self)
 
+    def to_png(self, path: str | Path) -> None:
+        from hxdsl.report.picture import write_png
 
-@dataclass(frozen=True, eq=False)
+        write_png(self, Path(path))
+
+    def to_html(self, path: str | Path) -> None:
+        from hxdsl.report.html import write_page
+
+        write_page(self, Path(path))
+
+    def __str__(self) -> str:
+        from hxdsl.report.terminal import plain_text
+
+        return plain_text(self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.plan.output} = {to_json.rows(self.decision)}>"
+
+    def _repr_html_(self) -> str:
+        from hxdsl.report.html import notebook
+
+        return notebook(self)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Prediction):
     kind: Literal["abductive", "contrastive"]
     guarantee: Guarantee

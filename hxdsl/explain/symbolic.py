@@ -5,9 +5,12 @@ cheapest set that meets the corrections known so far is a lower bound, and if it
 smallest reason. If not, it yields a new correction. This is the implicit hitting set loop.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 
 from hxdsl.explain.diagram_search import cheapest_reason
+from hxdsl.explain.neighbours import small_corrections
 from hxdsl.explain.oracle import Costs, Oracle, Variables
 from hxdsl.explain.sat import Cheapest, Sat, Spent
 
@@ -24,24 +27,27 @@ class ReasonSearch:
         self.best: Variables = frozenset(oracle.goal.variables)
         self.minimal = not self.best
         self.floor = 0  # no reason costs less
-        self.corrections: list[Variables] = []
+        self.corrections: dict[int, list[Variables]] = defaultdict(list)  # by each variable
         self._used = {variable: at for at, variable in enumerate(oracle.goal.variables, 1)}
         self._sets = Sat([], len(self._used), self.effort)
         self._cheapest = Cheapest(self._sets, costs.weights(self._sets, self._used))
+        for correction in small_corrections(oracle.goal, oracle.labels):
+            self.note(correction)
 
     @property
     def smallest(self) -> bool:
         return self.costs(self.best) <= self.floor
 
     def find_minimal(self) -> None:
+        if self.minimal:
+            return
         self.effort.left = MINIMAL_WORK
         with suppress(Spent):
-            for variable in sorted(self.best, reverse=True):
-                if variable in self.best and self.oracle.suffices(self.best - {variable}):
-                    self.best = self.oracle.core()
+            for self.best in self.shrinking(self.best):
+                pass
             self.minimal = True
         if self.minimal and self.best:
-            self.floor = min(self.costs([variable]) for variable in self._used)
+            self.floor = max(self.floor, min(self.costs([variable]) for variable in self._used))
 
     def find_smallest(self) -> None:
         for work, steps in ROUNDS:
@@ -72,21 +78,25 @@ class ReasonSearch:
     def complete(self, fixed: Variables) -> Variables:
         """Add disjoint corrections to `fixed` until it suffices, and note each."""
         while not self.oracle.suffices(fixed):
-            fixed |= self.note_correction()
+            fixed |= self.note(self.oracle.rough_correction())
         return fixed
 
-    def note_correction(self) -> Variables:
-        """Learn from the oracle's last counterexample."""
-        correction = self.oracle.correction()
-        self.corrections.append(correction)
+    def note(self, correction: Variables) -> Variables:
+        for variable in correction:
+            self.corrections[variable].append(correction)
         self._sets.add([self._used[variable] for variable in sorted(correction)])
         return correction
 
-    def shrink(self, reason: Variables) -> Variables:
+    def shrinking(self, reason: Variables) -> Iterator[Variables]:
+        """Ever smaller sufficient sets, from this one down to a minimal one."""
+        yield reason
         for variable in sorted(reason, reverse=True):
-            if variable in reason and self.oracle.suffices(reason - {variable}):
-                reason = self.oracle.core()
-        return reason
+            if variable not in reason:
+                continue
+            rest = reason - {variable}
+            known = any(map(rest.isdisjoint, self.corrections[variable]))
+            if not known and self.oracle.suffices(rest):
+                yield (reason := self.oracle.core())
 
     def _chosen(self) -> Variables:
         true = {each for each in self._sets.model()[: len(self._used)] if each > 0}
@@ -104,7 +114,7 @@ class ReasonSearch:
                 self.best = candidate
                 return
             if self.costs(core := self.oracle.core()) < self.costs(self.best):
-                self.best, self.minimal = self.shrink(core), True
+                self.best, self.minimal = core, False
 
     def _by_diagram(self, steps: int) -> None:
         self.effort.spend()

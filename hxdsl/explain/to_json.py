@@ -129,7 +129,7 @@ def _reason(result: Explanation, reason: InputReason) -> Json:
 def _features(result: Explanation, reason: InputReason, network: str) -> Json:
     content: Json = {"features": list(reason.features or ()), "undecided": list(reason.undecided)}
     if reason.attributions is not None:
-        return content | {"attributions": reason.attributions.tolist()}
+        return content | {"attributions": reason.attributions.tolist(), "shap": reason.shap}
     content["epsilon"] = result.policy.epsilon_of(network)
     content["margin"] = result.plan.networks[network].margin
     if reason.near_tie:

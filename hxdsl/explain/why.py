@@ -30,11 +30,11 @@ def why(case: Case, question: Question, workers: int) -> Findings:
     policy, clock = case.policy, case.clock
     oracle = Oracle(case.goal, case.labels, Effort(clock.stop))
     search = ReasonSearch(oracle, Costs(case.goal))
-    search.find_minimal()
     if policy.symbolic != "minimal":
         with clock.share(0.5 if case.bundle.networks else 1.0) as oracle.effort.stop:
             search.find_smallest()
         oracle.effort.stop = clock.stop
+    search.find_minimal()
     descent = Descent(case, oracle, workers, question.lower_bound)
     found = descent.explain(search.best, search.minimal)
     if policy.symbolic == "fewest_pixels":
@@ -64,8 +64,8 @@ def _fewest_features(case: Case, oracle: Oracle, descent: Descent, best: Hierarc
     goal, sizes = case.goal, descent.sizes_alone()
     costs = Costs(goal, {index: size * (len(sizes) + 1) + 1 for index, size in sizes.items()})
     search = ReasonSearch(oracle, costs)
-    search.find_minimal()
     search.find_smallest()
+    search.find_minimal()
     widens = case.policy.scope == "system" and any(len(goal.choices[v]) > 2 for v in goal.variables)
     candidates = [search.best] if search.minimal else []
     if widens or costs.of_head:

@@ -188,8 +188,7 @@ class _WhyNot:
     def _working_labels(self, labels: Sequence[int], variable: int) -> list[int]:
         """The new labels of one variable that do it, with the others as they are."""
         goal, present = self._case.goal, self._case.labels[variable]
-        works = goal.breaks_with(labels, variable, goal.choices[variable])
-        return [label for label in np.flatnonzero(works).tolist() if label != present]
+        return [label for label in goal.breaking_labels(labels, variable) if label != present]
 
     def _changed(self, labels: Sequence[int]) -> list[int]:
         pairs = zip(self._case.goal.inputs, labels, self._case.labels, strict=True)

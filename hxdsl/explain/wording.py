@@ -45,7 +45,8 @@ def describe_claim(claim: Claim) -> str:
 
 def _with_other(labels: Sequence[Label], chosen: Sequence[Label], ranges: list[str]) -> str:
     """A table's column, where all the values that no rule names are allowed."""
-    barred = [x for x in labels if x not in chosen and not isinstance(x, Interval | NoFact)]
+    allowed = set(chosen)
+    barred = [x for x in labels if x not in allowed and not isinstance(x, Interval | NoFact)]
     but = f" but {_either(_values(barred))}" if barred else ""
     if isinstance(labels[0], Interval):
         return _either([*ranges, f"anything that is not a number{but}" if but else "not a number"])
@@ -55,7 +56,7 @@ def _with_other(labels: Sequence[Label], chosen: Sequence[Label], ranges: list[s
 def _intervals(known: list[Interval], chosen: list[Interval]) -> list[str]:
     """Neighbours merge, and an end that is the end of the whole range goes unsaid."""
     words = []
-    for inside, group in groupby(known, key=chosen.__contains__):
+    for inside, group in groupby(known, key=set(chosen).__contains__):
         run = list(group)
         first, last = run[0], run[-1]
         ends = []

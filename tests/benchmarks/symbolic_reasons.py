@@ -85,8 +85,8 @@ def goal_of(bundle, labels):
 
 def ours(goal, labels):
     search = ReasonSearch(Oracle(goal, labels, Effort(Stop())), Costs(goal))
-    search.find_minimal()
     search.find_smallest()
+    search.find_minimal()
     return search
 
 

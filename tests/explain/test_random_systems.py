@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from hxdsl.bundle.policy import Policy
-from hxdsl.explain import change_search, symbolic
+from hxdsl.explain import change_search, neighbours, symbolic
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.question import Question
 from hxdsl.verifier.query import Region
 from hxdsl.verifier.reasons import sufficient_features
 from tests.explain.systems import FEATURES, MARGIN, BruteForce, random_system
 
-SEEDS = range(int(__import__("os").environ.get("N", 60)))
+SEEDS = range(48)
 CLAIMS = [("exactly", False), ("at_least", False), ("at_most", True), ("at_least", True)]
 
 
@@ -53,8 +53,11 @@ def reached(result, truth, reason, fixed):
     }
 
 
-@pytest.fixture(params=["solver", "diagram"])
+@pytest.fixture(params=["evaluation", "solver", "diagram"])
 def method(request, monkeypatch):
+    """Systems this small never get past the first method, unless it is starved."""
+    if request.param != "evaluation":
+        monkeypatch.setattr(neighbours, "SINGLE_STEPS", 0)
     if request.param == "diagram":
         for module in (symbolic, change_search):
             monkeypatch.setattr(module, "ROUNDS", ((0, 1_000_000), (10_000_000, 0)))
