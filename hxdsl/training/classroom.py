@@ -6,10 +6,11 @@ from math import prod
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.nn import functional
 
-from hxdsl.arrays import Floats, Ints
+from hxdsl.arrays import Floats, Floats32, Ints
 from hxdsl.network.labels import head_slices, read_labels
 from hxdsl.network.layers import Classifier
 from hxdsl.spec.model import Spec
@@ -24,6 +25,7 @@ Students = Mapping[str, Student]
 
 _RATE = 0.05  # over the root of a layer's fan-in, so that every layer moves at a like pace
 _DECAY = 0.1
+_ROUND = 50, 400  # the fewest and the most steps between two looks at the validation tasks
 _EXAMPLES_A_STEP = 256
 _SUPERVISED_A_STEP = 32
 _SURE = 7.0  # the logit of an imported network's label: it decides, but it can be wrong
@@ -61,6 +63,7 @@ class Classroom:
         inputs = sum(len(seats.inputs) for seats in course.layout.seats.values())
         usual = 64 if course.drawer else int(np.clip(2 * _EXAMPLES_A_STEP // inputs, 8, 64))
         self.batch = min(spec.train.batch or usual, len(tasks))
+        self.round = int(np.clip(self.steps_an_epoch, *_ROUND))
         self.worst_loss = np.inf  # a task's loss is cut off here, so that a few cannot dominate
         self._batches = self._shuffled()
 
@@ -93,19 +96,25 @@ class Classroom:
         """Leave the gradient of one batch's loss on the students' tensors."""
         exam = self._exam(next(self._batches))
         tensors = {
-            name: student(exam.pools[name].take(exam.rows[name]))
+            name: self._show(student, exam.pools[name], exam.rows[name])
             for name, student in students.items()
         }
-        logits = {
-            name: read(exam.pools[name], exam.rows[name]) for name, read in self._frozen.items()
+        logits = self._imported(exam) | {
+            name: tensor.numpy(force=True) for name, tensor in tensors.items()
         }
-        logits |= {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
         slopes = objective.gradients(self._engine, exam, logits)[1]
-        terms = [(tensor * tensor.new_tensor(slopes[name] / len(exam.slots))).sum()
-                 for name, tensor in tensors.items()]  # fmt: skip
+        for name, held_out in self.course.held_out.items():
+            slopes[name][held_out[exam.rows[name]]] = 0.0
+        terms = [(t * t.new_tensor(slopes[n] / len(exam.slots))).sum() for n, t in tensors.items()]
         if self.spec.train.supervise:
             terms += [loss for name in students for loss in self._supervised(name, students[name])]
         torch.autograd.backward(terms)
+
+    def _show(self, student: Student, pool: Pool, rows: Ints) -> Tensor:
+        values = pool.take(rows)
+        if student.jitter and len(rows):
+            values = _shifted(values.reshape(-1, *pool.space.shape), student.jitter, self.rng)
+        return student(values)
 
     def _supervised(self, name: str, student: Student) -> Iterator[Tensor]:
         """Weighted as if every input of a task came with its label."""
@@ -116,7 +125,7 @@ class Classroom:
 
     def _label_loss(self, name: str, student: Student, known: Labelled) -> Tensor:
         rows = self.rng.choice(known.rows, min(len(known.rows), _SUPERVISED_A_STEP), replace=False)
-        logits = student(known.pool.take(rows))
+        logits = self._show(student, known.pool, rows)
         labels = torch.as_tensor(known.pool.labels[rows], device=logits.device)
         heads = head_slices(self.course.layout.signature.readers[name].head_sizes)
         each = [
@@ -133,10 +142,11 @@ class Classroom:
 
     def constant(self, exam: Exam, priors: Mapping[str, Floats]) -> Logits:
         """The logits of networks that say `priors` whatever they see."""
-        fixed = {
-            name: read(exam.pools[name], exam.rows[name]) for name, read in self._frozen.items()
-        }
-        return fixed | {name: np.tile(p, (len(exam.rows[name]), 1)) for name, p in priors.items()}
+        same = {name: np.tile(p, (len(exam.rows[name]), 1)) for name, p in priors.items()}
+        return self._imported(exam) | same
+
+    def _imported(self, exam: Exam) -> dict[str, Floats]:
+        return {n: read(exam.pools[n], exam.rows[n]) for n, read in self._frozen.items()}
 
     def loss(self, exam: Exam, logits: Logits) -> float:
         losses = objective.losses(self.likelihood, exam, logits)
@@ -160,6 +170,14 @@ class Classroom:
                         tasks, picks=drawer.refill(tasks.picks, self.rng, self._most_shown)
                     )
                 yield tasks
+
+
+def _shifted(pictures: Floats32, most: int, rng: np.random.Generator) -> Floats32:
+    """Each picture moved by up to `most` pixels, mostly by fewer, with its edge drawn out."""
+    padded = np.pad(pictures, ((0, 0), (most, most), (most, most), (0, 0)), mode="edge")
+    windows = sliding_window_view(padded, pictures.shape[1:], axis=(1, 2, 3))
+    down, right = rng.binomial(2 * most, 0.5, (2, len(pictures)))
+    return np.asarray(windows[np.arange(len(pictures)), down, right].reshape(len(pictures), -1))
 
 
 def _remembered(network: Classifier, head_sizes: tuple[int, ...]) -> Read:

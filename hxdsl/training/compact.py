@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import torch
 
-from hxdsl.training.classroom import Mark, Students
-from hxdsl.training.optimiser import Adam, Group
-from hxdsl.training.trainer import Trainer
+from hxdsl.training.classroom import Classroom, Mark, Students
+from hxdsl.training.optimiser import Group
+from hxdsl.training.progress import Bar
+from hxdsl.training.session import Session
 
 MOST_COST = 0.002  # of validation accuracy
 # The last prices one feature above the whole allowance. Past it, only the luck of a small
@@ -28,58 +29,49 @@ class Compacted:
     note: str
 
 
-def compact(trainer: Trainer, students: Students) -> Compacted:
+def compact(room: Classroom, students: Students, bar: Bar) -> Compacted:
     """Raise the penalty step by step, and keep the strongest that is affordable."""
-    before = trainer.mark(students)
+    before = room.mark(room.validation, students)
     best, strongest, after = students, 0.0, before
-    pruning = _Pruning(trainer, deepcopy(students))
+    pruning = _Pruning(room, deepcopy(students), bar)
     for penalty in _PENALTIES:
-        trainer.bar.stage(f"compacting, penalty {penalty:.2g}")
-        candidate = pruning.under(penalty)
-        mark = trainer.mark(candidate)
-        cost = before.accuracy - mark.accuracy
-        if cost <= MOST_COST:
-            best, strongest, after = candidate, penalty, mark
-        elif cost > _HOPELESS:
+        bar.stage(f"compacting, penalty {penalty:.2g}")
+        bar.expect(4 * room.round)
+        polish = Session(room, pruning.under(penalty), bar)
+        polish.run(2 * room.round, cool=True)
+        mark = polish.mark()
+        if mark.accuracy >= before.accuracy - MOST_COST:
+            best, strongest, after = polish.students, penalty, mark
+        elif mark.accuracy < before.accuracy - _HOPELESS:
             break
-    trainer.bar.show(after.accuracy)
+    bar.show(after.accuracy)
     return Compacted(best, _note(best, strongest, before, after))
 
 
-class _Pruning:
-    def __init__(self, trainer: Trainer, students: Students) -> None:
-        self.trainer, self.room, self.students = trainer, trainer.room, students
-        self.levels = {  # of each gate before its noise: open above 0
-            name: student.mean.new_full((student.space.features,), 0.5, requires_grad=True)
+class _Pruning(Session):
+    def __init__(self, room: Classroom, students: Students, bar: Bar) -> None:
+        self._levels = {  # of each gate before its noise: open above 0
+            name: student.mean.new_full((student.space.features,), _HIGHEST, requires_grad=True)
             for name, student in students.items()
         }
-        gates = Group(list(self.levels.values()), _GATE_RATE)
-        self.optimiser = Adam([*self.room.groups(students), gates])
+        self._penalty = 0.0
+        super().__init__(room, students, bar, [Group(list(self._levels.values()), _GATE_RATE)])
 
     def under(self, penalty: float) -> Students:
-        """Go on under this penalty; give back a copy retrained on the features that are left."""
-        self.trainer.bar.expect(4 * self.trainer.round)
-        self.trainer.run(lambda pace: self._step(penalty), 2 * self.trainer.round)
+        """Go on under this penalty; give back a copy whose gates are fixed."""
+        self._penalty = penalty
+        self.run(2 * self.room.round)
         for name, student in self.students.items():
-            student.gates = self.levels[name].detach().clamp(0, 1)
-        students = deepcopy(self.students)
-        optimiser = Adam(self.room.groups(students))
+            student.gates = self._levels[name].detach().clamp(0, 1)
+        return deepcopy(self.students)
 
-        def polish(pace: float) -> None:
-            self.room.study(students)
-            optimiser.step(pace)
-
-        self.trainer.run(polish, 2 * self.trainer.round, cool=True)
-        return students
-
-    def _step(self, penalty: float) -> None:
-        for name, levels in self.levels.items():
+    def step(self, pace: float) -> None:
+        for name, levels in self._levels.items():
             noise = levels.new_tensor(self.room.rng.normal(0, _NOISE, len(levels)))
             self.students[name].gates = (levels + noise).clamp(0, 1)
-            (penalty * torch.special.ndtr(levels / _NOISE).sum()).backward()
-        self.room.study(self.students)
-        self.optimiser.step(1.0)
-        for levels in self.levels.values():
+            (self._penalty * torch.special.ndtr(levels / _NOISE).sum()).backward()
+        super().step(pace)
+        for levels in self._levels.values():
             levels.detach().clamp_(max=_HIGHEST)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hxdsl.arrays import Ints
+from hxdsl.arrays import Bools, Ints
 from hxdsl.errors import Diagnostic, SourceError
 from hxdsl.spec.model import Data, DataSource, Spec
 from hxdsl.training import splits
@@ -35,8 +35,16 @@ class Course:
     test: Tasks | None = None
     known: defaultdict[str, list[Labelled]] = field(default_factory=_by_network)  # may be learned
     checks: defaultdict[str, list[Labelled]] = field(default_factory=_by_network)  # never learned
+    held_out: dict[str, Bools] = field(default_factory=dict)  # rows that give no gradient
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    def learned_rows(self) -> dict[str, Ints]:
+        """The examples in the training tasks that the networks learn from."""
+        if self.train is None:
+            return {}
+        rows = self.layout.distinct(self.train.picks)[0]
+        return rows | {name: rows[name][~held[rows[name]]] for name, held in self.held_out.items()}
 
 
 def prepare(spec: Spec, layout: Layout, goal: Goal, learners: Collection[str]) -> Course:
@@ -106,20 +114,20 @@ class _Planner:
     def part_tasks(self, tasks: Tasks, hold_out: bool) -> None:
         course = self.course
         prints = {name: splits.fingerprints(tasks.pools[name]) for name in self.layout.seats}
-        split, apart = splits.split_tasks(tasks, prints, self.rng, splits.TEST_SHARE * hold_out)
-        course.train = subset(tasks, split.train)
+        split = splits.split_tasks(tasks, prints, self.rng, splits.TEST_SHARE * hold_out)
+        course.train, course.held_out = subset(tasks, split.train), split.held_out
         if len(split.validation):
             course.validation = subset(tasks, split.validation[:VALIDATION_TASKS])
-        for name, rows in self.layout.distinct(course.train.picks)[0].items():
+        for name, rows in course.learned_rows().items():
             self.seen[name] = prints[name][rows]
             course.known[name].append(Labelled.among(tasks.pools[name], rows))
-            self._check_on(name, tasks.pools[name], np.arange(len(prints[name])), prints[name])
+            self._check_on(name, tasks.pools[name], np.flatnonzero(split.held_out[name]))
         if len(split.test):
             course.test = subset(tasks, split.test)
-            if not apart:
+            if split.recurring:
                 course.notes.append(
-                    "the given tasks share so many examples that the test tasks hold some that "
-                    "training saw; a `test` block gives an accuracy on unseen examples"
+                    "some examples recur in so many tasks that they cannot be held out, so test "
+                    "tasks hold them too; a `test` block gives the accuracy on unseen ones"
                 )
 
     def part_checks(self, examples: dict[str, Pool], tested: Collection[str]) -> None:

@@ -55,8 +55,7 @@ def learn(
     tasks = _derivable(spec, course, likelihood)
     room = Classroom(spec, course, tasks, imported, likelihood, engine or likelihood)
     with progress_bar() as bar, _steady(spec, samples):
-        trainer = Trainer(room, samples, device_of(spec.train.device), bar)
-        attempt = trainer.train()
+        attempt = Trainer(room, samples, device_of(spec.train.device), bar).train()
         students = attempt.students
         if attempt.collapsed:
             course.warnings.append(
@@ -64,7 +63,7 @@ def learn(
                 "better than ignoring their inputs; check the data, or use `supervise`"
             )
         elif spec.train.compact:
-            compacted = compact(trainer, students)
+            compacted = compact(room, students, bar)
             students = compacted.students
             course.notes.append(compacted.note)
     if not likelihood.exact and engine is None:

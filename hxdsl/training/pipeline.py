@@ -94,10 +94,10 @@ def _engine(spec: Spec, goal: Goal, scallop: str, facts: Sequence[InputFact]) ->
 
 
 def _samples(course: Course, rng: np.random.Generator) -> dict[str, Floats32]:
-    tasks = course.train or course.test
     sources = {name: (own[0].pool, own[0].rows) for name, own in course.checks.items() if own}
-    if tasks is not None:
+    if tasks := course.train or course.test:
         picked = course.layout.distinct(tasks.picks)[0]
+        picked |= {name: rows for name, rows in course.learned_rows().items() if len(rows)}
         sources |= {name: (tasks.pools[name], rows) for name, rows in picked.items()}
     samples = {}
     for name, (pool, rows) in sources.items():

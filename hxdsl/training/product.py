@@ -14,7 +14,7 @@ from hxdsl.arrays import Floats, Ints, Ints32
 from hxdsl.circuit.circuit import Circuit, Wire
 from hxdsl.jit import kernel
 
-_NEAR_ZERO = -1e-12  # above this log-probability, 1 - p is summed from the operands' own
+_TINY = 1e-150
 
 
 class Gates:
@@ -33,7 +33,7 @@ class Gates:
         operands = [[self._renumber(term) for term in terms] for terms in gates.values()]
         self.arrays = (
             np.array([variable for variable, _ in atoms], np.int32),
-            *_ragged([[mask >> at & 1 for at in range(circuit.sizes[v])] for v, mask in atoms]),
+            *_ragged([[~mask >> at & 1 for at in range(circuit.sizes[v])] for v, mask in atoms]),
             *_ragged(operands),
         )
         self._wires = {wire: self._renumber(self._term(wire)) for wire in wires}
@@ -100,7 +100,7 @@ class Product:
 def _sweep(
     variables: Ints32,
     set_starts: Ints32,
-    members: Ints32,
+    outside: Ints32,
     starts: Ints32,
     operands: Ints32,
     root_starts: Ints32,
@@ -112,51 +112,76 @@ def _sweep(
     out: Floats,
     slopes: Floats,
 ) -> None:
-    """`log[wire]` is a wire's log-probability, and `pull[wire]` the gradient by its log-odds.
+    """`value[wire]` is a wire's probability; `log[wire]` is kept only where that is tiny.
 
-    A gate's log-odds move with an operand's by P(operand false) / P(gate false), at most 1.
+    `pull[wire]` is the gradient by its log-odds. A gate's log-odds move with an operand's by
+    P(operand false) / P(gate false), which is at most 1.
     """
     first_gate = 1 + len(variables)
-    log = np.zeros(2 * (first_gate + len(starts) - 1))
-    pull = np.zeros(len(log))
-    log[0] = -np.inf
+    wires = 2 * (first_gate + len(starts) - 1)
+    value, log, pull = np.zeros(wires), np.zeros(wires), np.zeros(wires)
+    value[1], log[0] = 1.0, -np.inf
+    p = np.empty(log_p.shape[1])
     for sample in samples:
         logs, slope = log_p[sample], slopes[sample]
+        for leaf in range(len(p)):
+            p[leaf] = np.exp(logs[leaf])
         for atom, variable in enumerate(variables):
-            log[2 * atom + 2] = log[2 * atom + 3] = -np.inf
-            for label in range(set_starts[atom + 1] - set_starts[atom]):
-                wire = 2 * atom + 3 - members[set_starts[atom] + label]
-                log[wire] = np.logaddexp(log[wire], logs[bounds[variable] + label])
+            first, shift = 2 * atom + 2, bounds[variable] - set_starts[atom]
+            value[first] = value[first + 1] = 0.0
+            for at in range(set_starts[atom], set_starts[atom + 1]):
+                value[first + outside[at]] += p[at + shift]
+            if min(value[first], value[first + 1]) <= _TINY:
+                log[first] = log[first + 1] = -np.inf
+                for at in range(set_starts[atom], set_starts[atom + 1]):
+                    wire = first + outside[at]
+                    log[wire] = np.logaddexp(log[wire], logs[at + shift])
         for gate in range(len(starts) - 1):
-            true, false = 0.0, -np.inf
+            wire, true, false = 2 * (first_gate + gate), 1.0, 0.0
             for at in range(starts[gate], starts[gate + 1]):
-                true += log[operands[at]]
-            if true < _NEAR_ZERO:
-                false = np.log1p(-np.exp(true)) if true < -0.7 else np.log(-np.expm1(true))
-            else:
+                false += true * value[operands[at] ^ 1]  # never 1 - true, which would cancel
+                true *= value[operands[at]]
+            value[wire], value[wire + 1] = true, false
+            if true <= _TINY:
+                log[wire] = 0.0
                 for at in range(starts[gate], starts[gate + 1]):
-                    false = np.logaddexp(false, log[operands[at] ^ 1])
-            log[2 * (first_gate + gate)], log[2 * (first_gate + gate) + 1] = true, false
+                    log[wire] += _log(value, log, operands[at])
+            if false <= _TINY:
+                log[wire + 1] = -np.inf
+                for at in range(starts[gate], starts[gate + 1]):
+                    log[wire + 1] = np.logaddexp(log[wire + 1], _log(value, log, operands[at] ^ 1))
         pull[:] = 0.0
         for root in range(len(root_starts) - 1):
             out[sample, root] = 0.0
             for at in range(root_starts[root], root_starts[root + 1]):
-                out[sample, root] += log[root_wires[at]]
+                out[sample, root] += _log(value, log, root_wires[at])
                 if len(seeds):
-                    pull[root_wires[at]] += seeds[sample, root] * np.exp(log[root_wires[at] ^ 1])
+                    pull[root_wires[at]] += seeds[sample, root] * value[root_wires[at] ^ 1]
         if len(seeds) == 0:
             continue
 
         for gate in range(len(starts) - 2, -1, -1):
-            wire = 2 * (first_gate + gate)
-            force = pull[wire] - pull[wire + 1]
-            if force != 0.0 and log[wire + 1] > -np.inf:
+            denied = 2 * (first_gate + gate) + 1
+            force = pull[denied - 1] - pull[denied]
+            if value[denied] > _TINY:
+                force /= value[denied]
                 for at in range(starts[gate], starts[gate + 1]):
-                    pull[operands[at]] += force * np.exp(log[operands[at] ^ 1] - log[wire + 1])
+                    pull[operands[at]] += force * value[operands[at] ^ 1]
+            elif log[denied] > -np.inf:
+                for at in range(starts[gate], starts[gate + 1]):
+                    share = np.exp(_log(value, log, operands[at] ^ 1) - log[denied])
+                    pull[operands[at]] += force * share
         for atom, variable in enumerate(variables):
-            force = pull[2 * atom + 2] - pull[2 * atom + 3]
-            if force != 0.0 and min(log[2 * atom + 2], log[2 * atom + 3]) > -np.inf:
-                for label in range(set_starts[atom + 1] - set_starts[atom]):
-                    inside, leaf = members[set_starts[atom] + label], bounds[variable] + label
-                    share = np.exp(logs[leaf] - log[2 * atom + 3 - inside])
-                    slope[leaf] += force * share if inside else -force * share
+            first, shift = 2 * atom + 2, bounds[variable] - set_starts[atom]
+            for at in range(set_starts[atom], set_starts[atom + 1]):
+                wire = first + outside[at]
+                force = pull[wire] - pull[wire ^ 1]
+                if value[wire] > _TINY:
+                    slope[at + shift] += force * p[at + shift] / value[wire]
+                elif log[wire] > -np.inf:
+                    slope[at + shift] += force * np.exp(logs[at + shift] - log[wire])
+
+
+@kernel(inline="always")
+def _log(value: Floats, log: Floats, wire: int) -> float:
+    return float(np.log(value[wire]) if value[wire] > _TINY else log[wire])

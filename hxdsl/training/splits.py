@@ -11,6 +11,7 @@ from hxdsl.training.layout import Layout
 
 TEST_SHARE, VALIDATION_SHARE = 0.2, 0.1
 _MOST_HELD_OUT = 10_000
+_COMMON, _FEW_USES = 0.005, 20  # an example is common past both: a share of all uses, and a count
 _VALUES_AT_ONCE = 1 << 22
 
 
@@ -49,44 +50,59 @@ def split_examples(pool: Pool, prints: Ints, seed: int, test_share: float) -> Sp
     return Split(*(order[parts[order] == part] for part in range(3)))
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class TaskSplit(Split):
+    held_out: dict[str, Bools]  # the rows of each pool that training must not learn from
+    recurring: bool  # whether some examples are too common to be held out
+
+
 def split_tasks(
     tasks: Tasks, prints: dict[str, Ints], rng: np.random.Generator, test_share: float
-) -> tuple[Split, bool]:
-    """Tasks that share an example stay together, if that can be done; the flag says so."""
-    groups = _connected(tasks, prints)
-    apart = np.bincount(groups).max() <= max(1, len(tasks) // 2)
-    if not apart:
-        groups = np.arange(len(tasks))
-    parts = _deal(rng.permutation(groups.max() + 1)[groups], test_share, len(tasks))
-    order = rng.permutation(len(tasks))
-    return Split(*(order[parts[order] == part] for part in range(3))), bool(apart)
+) -> TaskSplit:
+    """Hold out tasks, and with them their examples, wherever else those turn up.
 
-
-def unseen(prints: Ints, seen: Ints) -> Bools:
-    return ~np.isin(prints, seen)
-
-
-def _deal(groups: Ints, test_share: float, total: int) -> Ints:
-    """The part of each row, given its group's place in a random order. Training is served first."""
-    count = int(groups.max()) + 1
-    scale = min(1.0, _MOST_HELD_OUT / (TEST_SHARE * total))
-    test = max(round(count * test_share * scale), 1) if test_share and count > 1 else 0
-    validation = max(round(count * VALIDATION_SHARE * scale), 1) if count - test > 2 else 0
-    return np.where(groups < test, 2, np.where(groups < test + validation, 1, 0))
-
-
-def _connected(tasks: Tasks, prints: dict[str, Ints]) -> Ints:
-    """A number for each task, the same for all that are linked by shared examples."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    owners, examples = [], []
+    Users often fill many tasks from one stock of pictures. Then fewer tasks are held out, so that
+    most examples are still learned from. One that makes up much of the data, such as the only
+    picture of a plus sign, is never held out.
+    """
+    examples = np.full(tasks.picks.shape, -1)  # the fingerprints of those that can be held out
+    recurring = False
     for name, seats in Layout(tasks.signature).seats.items():
         picks = tasks.picks[:, seats.inputs]
-        owners.append(np.nonzero(picks >= 0)[0])
-        examples.append(prints[name][picks[picks >= 0]])
-    distinct, numbers = np.unique(np.concatenate(examples), return_inverse=True)
-    size = len(tasks) + len(distinct)
-    links = np.ones(len(numbers), np.bool_), (np.concatenate(owners), len(tasks) + numbers)
-    components = connected_components(coo_array(links, shape=(size, size)), directed=False)[1]
-    return np.unique(components[: len(tasks)], return_inverse=True)[1]
+        used = prints[name][picks[picks >= 0]]
+        _, places, uses = np.unique(used, return_inverse=True, return_counts=True)
+        common = uses[places] > max(_FEW_USES, _COMMON * len(used))
+        picks[picks >= 0] = np.where(common, -1, used)
+        examples[:, seats.inputs] = picks
+        recurring |= bool(common.any())
+    distinct = len(np.unique(examples[examples >= 0]))
+    tests, validations = _counts(len(tasks), test_share, len(tasks))
+    order = rng.permutation(len(tasks))
+    test = _leading(order[:tests], examples, TEST_SHARE * distinct)
+    tested = np.setdiff1d(examples[test], [-1])
+    order = order[len(test) :]
+    cleanest = order[np.argsort(np.isin(examples[order], tested).sum(axis=1), kind="stable")]
+    validation = _leading(cleanest[:validations], examples, VALIDATION_SHARE * distinct)
+    held_out = np.union1d(tested, examples[validation])
+    rows = {name: np.isin(own, held_out) for name, own in prints.items()}
+    return TaskSplit(order[~np.isin(order, validation)], validation, test, rows, recurring)
+
+
+def _leading(tasks: Ints, examples: Ints, most: float) -> Ints:
+    """The first tasks, until they hold `most` distinct examples."""
+    found, firsts = np.unique(examples[tasks], return_index=True)
+    new = np.bincount(firsts[found >= 0] // examples.shape[1], minlength=len(tasks))
+    return np.asarray(tasks[np.cumsum(new) - new <= most])
+
+
+def _deal(places: Ints, test_share: float, total: int) -> Ints:
+    """The part of each row, given its place in a random order."""
+    test, validation = _counts(int(places.max()) + 1, test_share, total)
+    return np.where(places < test, 2, np.where(places < test + validation, 1, 0))
+
+
+def _counts(count: int, test_share: float, total: int) -> tuple[int, int]:
+    """How many of `count` go to testing and to validation. Training is served first."""
+    scale = min(1.0, _MOST_HELD_OUT / (TEST_SHARE * total))
+    test = max(round(count * test_share * scale), 1) if test_share and count > 1 else 0
+    return test, max(round(count * VALIDATION_SHARE * scale), 1) if count - test > 2 else 0

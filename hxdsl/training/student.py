@@ -49,14 +49,11 @@ class Student:
         self.space, self.device = spec.reader.space, device
         self.order: Ints = np.arange(len(prior))  # logit i is the last layer's output order[i]
         self.gates: Tensor | None = None  # for each feature: how far it counts, from 0 to 1
+        self.jitter = 0  # the most pixels by which its training pictures are shifted
         self.mean = self._tensor(sample.mean(axis=0))
         self.stages = self._stages(spec.layers, prior, rng)
         self._first = next(at for at, stage in enumerate(self.stages) if stage.weights)
         self._centre, self._scale = self._statistics(self._tensor(sample))
-
-    @property
-    def parameters(self) -> list[Tensor]:
-        return [tensor for stage in self.stages for tensor in stage.weights]
 
     def __call__(self, values: Floats32) -> Tensor:
         x = self._tensor(values)

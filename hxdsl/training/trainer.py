@@ -1,8 +1,8 @@
 """Training with no tuning: a good start, a stop at the plateau, a new start after a collapse."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
-from math import cos, pi
 
 import numpy as np
 import torch
@@ -13,17 +13,15 @@ from hxdsl.network.labels import head_slices, read_labels
 from hxdsl.training import objective
 from hxdsl.training.classroom import Classroom, Mark, Students
 from hxdsl.training.naming import label_swaps
-from hxdsl.training.optimiser import Adam
 from hxdsl.training.progress import Bar
+from hxdsl.training.session import Session
 from hxdsl.training.student import Student
 
 MOST_STARTS = 4
-_ROUND = 50, 400  # the fewest and the most steps between two looks at the validation tasks
-_MOST_ROUNDS = 100
-_PATIENCE, _PATIENCE_AT_FIRST = 3, 8  # rounds without progress; more before anything is learned
-_WARM_UP = 20  # steps
+_PIXELS_A_SHIFT = 12
+_EXPLAINED = 0.25  # of the loss of networks that ignore their input; as good as fitted
 _FITTED = 0.9  # of the training answers: past this, another start would gain little
-_COLLAPSED = 0.8  # of the loss of networks that ignore their input
+_COLLAPSED = 0.8  # of that same loss
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +41,6 @@ class Trainer:
         self.room, self.bar = room, bar
         self._samples, self._device = samples, device
         self._readers = room.course.layout.signature.readers
-        self.round = int(np.clip(room.steps_an_epoch, *_ROUND))
         self._priors = self._fit_priors()
         self._blind_loss = room.loss(room.rehearsal, room.constant(room.rehearsal, self._priors))
         room.worst_loss = 2 * self._blind_loss + 3
@@ -51,66 +48,57 @@ class Trainer:
     def train(self) -> Attempt:
         """Start again until the answers are fitted, or two sound starts end alike."""
         attempts = [self._attempt()]
-        while len(attempts) < MOST_STARTS and not _settled(attempts):
+        while len(attempts) < MOST_STARTS and not self._settled(attempts):
             self.bar.stage(f"training, start {len(attempts) + 1}")
             attempts.append(self._attempt())
-        return min(attempts, key=lambda attempt: attempt.validation.loss)
-
-    def run(self, step: Callable[[float], None], steps: int, *, cool: bool = False) -> None:
-        """`step` takes the pace, which with `cool` falls to nothing."""
-        for done in range(steps):
-            step((1 + cos(pi * done / steps)) / 2 if cool else 1.0)
-            self.bar.advance()
-
-    def mark(self, students: Students) -> Mark:
-        mark = self.room.mark(self.room.validation, students)
-        self.bar.show(mark.accuracy)
-        return mark
+        best = self._with_jitter(min(attempts, key=lambda attempt: attempt.validation.loss))
+        self.bar.show(best.validation.accuracy)
+        return best
 
     def _attempt(self) -> Attempt:
-        room = self.room
+        room, networks = self.room, self.room.spec.networks
         students = {
-            name: Student(
-                room.spec.networks[name], sample, self._priors[name], room.rng, self._device
-            )
+            name: Student(networks[name], sample, self._priors[name], room.rng, self._device)
             for name, sample in self._samples.items()
         }
-        optimiser, taken = Adam(room.groups(students)), 0
-
-        def step(pace: float) -> None:
-            nonlocal taken
-            taken += 1
-            room.study(students)
-            optimiser.step(pace * min(1.0, taken / _WARM_UP))
-
+        session = Session(self.room, students, self.bar)
         if room.spec.train.epochs is None:
-            self._until_plateau(students, step)
+            session.until_plateau(_COLLAPSED * self._blind_loss)
             if self._swap_labels(students):
-                self._until_plateau(students, step)
-            last = max(self.round, taken // 3)
-        else:
-            steps = room.spec.train.epochs * room.steps_an_epoch
-            last = steps // 3
-            self.bar.expect(steps)
-            self.run(step, steps - last)
-            self._swap_labels(students)
-        self.bar.expect(last)
-        self.run(step, last, cool=True)
+                session.until_plateau()
+            return self._judge(session.finish())
+        steps = room.spec.train.epochs * room.steps_an_epoch
+        self.bar.expect(steps)
+        session.run(steps - steps // 3)
+        self._swap_labels(students)
+        session.run(steps // 3, cool=True)
         return self._judge(students)
 
-    def _until_plateau(self, students: Students, step: Callable[[float], None]) -> None:
-        best, waited = Mark(0.0, np.inf), 0
-        for rounds in range(1, _MOST_ROUNDS + 1):
-            self.bar.expect(self.round * (max(0, _PATIENCE - waited) + 1 + rounds // 3))
-            self.run(step, self.round)
-            mark = self.mark(students)
-            better = mark.loss < 0.98 * best.loss - 0.002 or mark.accuracy > best.accuracy + 0.005
-            if better:
-                best = Mark(max(best.accuracy, mark.accuracy), min(best.loss, mark.loss))
-            waited = 0 if better else waited + 1
-            blind = mark.loss > _COLLAPSED * self._blind_loss
-            if waited >= max(_PATIENCE_AT_FIRST if blind else _PATIENCE, rounds // 4):
-                return
+    def _settled(self, attempts: list[Attempt]) -> bool:
+        fit, sound = attempts[-1].fit, not (attempts[-1].collapsed or attempts[-1].silent)
+        close = fit.accuracy >= _FITTED or fit.loss < _EXPLAINED * self._blind_loss
+        if fit.accuracy >= 0.99 or (sound and close):
+            return True
+        losses = sorted(each.fit.loss for each in attempts if not (each.collapsed or each.silent))
+        return len(losses) > 1 and losses[1] < 1.25 * losses[0] + 0.02
+
+    def _with_jitter(self, attempt: Attempt) -> Attempt:
+        """Where pictures were learned by heart, go on with shifted ones, and keep that if it helps.
+
+        It is not done from the start, as a label may depend on where something is.
+        """
+        students = deepcopy(attempt.students)
+        for student in students.values():
+            if student.space.kind == "image":
+                student.jitter = min(student.space.shape[:2]) // _PIXELS_A_SHIFT
+        by_heart = attempt.validation.loss > 1.5 * attempt.fit.loss + 0.05
+        shifted = any(student.jitter for student in students.values())
+        if attempt.collapsed or self.room.spec.train.epochs or not (by_heart and shifted):
+            return attempt
+        self.bar.stage("training on shifted pictures")
+        session = Session(self.room, students, self.bar)
+        session.until_plateau()
+        return min(attempt, self._judge(session.finish()), key=lambda each: each.validation.loss)
 
     def _swap_labels(self, students: Students) -> bool:
         """Gradients cannot exchange two labels that were learned the wrong way round; this can."""
@@ -139,7 +127,7 @@ class Trainer:
             read = read_labels(logits[name], sizes)
             silent |= any(len(set(own)) < size for own, size in zip(read.T, sizes, strict=True))
         collapsed = fit.loss > _COLLAPSED * self._blind_loss + 1e-6
-        return Attempt(students, fit, self.mark(students), collapsed, silent)
+        return Attempt(students, fit, room.mark(room.validation, students), collapsed, silent)
 
     def _fit_priors(self) -> dict[str, Floats]:
         """The label frequencies that the answers and assumptions imply, by a few damped EM steps.
@@ -159,11 +147,3 @@ class Trainer:
                 for head in head_slices(sizes[name]):
                     p[head] /= p[head].sum()
         return {name: np.log(p) for name, p in shares.items()}
-
-
-def _settled(attempts: list[Attempt]) -> bool:
-    last = attempts[-1]
-    if last.fit.accuracy >= 0.99 or (last.fit.accuracy >= _FITTED and not last.silent):
-        return True
-    sound = sorted(a.fit.loss for a in attempts if not (a.collapsed or a.silent))
-    return len(sound) > 1 and sound[1] < 1.25 * sound[0] + 0.02

@@ -62,13 +62,23 @@ def test_a_test_block_takes_the_place_of_the_held_out_share(tmp_path):
     assert len(pictures(course.test) - pictures(course.train)) == 10
 
 
-def test_given_tasks_that_share_an_example_stay_together(tmp_path):
-    x = points(np.zeros((40, 3), int), np.random.default_rng(0))
-    tasks = [{"x": trio[[0, other]], "answer": 0} for trio in x for other in (1, 2)]
-    save_tasks(tmp_path / "t.jsonl", tasks)
+@pytest.mark.parametrize("stock", [500, 100_000])
+def test_the_examples_of_given_test_tasks_are_not_learned_from(tmp_path, stock):
+    rng = np.random.default_rng(0)
+    x = points(np.zeros(stock, int), rng)
+    save_tasks(tmp_path / "t.jsonl", [{"x": rng.choice(x, 2), "answer": 0} for _ in range(1000)])
     course = course_of(tmp_path, spec_text([0, 1], 2, SUM, data='tasks = jsonl("t.jsonl")'))
-    assert len(course.test) == 16
-    assert not pictures(course.test) & (pictures(course.train) | pictures(course.validation))
+    learned = {row.tobytes() for row in course.train.pools["n"].take(course.learned_rows()["n"])}
+    test, validation = pictures(course.test), pictures(course.validation)
+    assert not test & learned and not test & validation and not validation & learned
+    assert 0.19 < len(test) / len(test | validation | learned) < 0.22
+
+
+def test_an_example_that_is_everywhere_is_not_held_out(tmp_path):
+    sign, *x = points(np.zeros(101, int), np.random.default_rng(0))
+    save_tasks(tmp_path / "t.jsonl", [{"x": [sign, other], "answer": 0} for other in x])
+    course = course_of(tmp_path, spec_text([0, 1], 2, SUM, data='tasks = jsonl("t.jsonl")'))
+    assert course.held_out["n"].sum() == 30 and "cannot be held out" in course.notes[0]
 
 
 def test_rare_assumptions_are_met_in_many_ways(tmp_path):
