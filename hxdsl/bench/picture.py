@@ -4,9 +4,7 @@ import numpy as np
 from PIL import Image
 
 from hxdsl.bench.comparison import Results
-from hxdsl.report.picture import _flow as flow
-from hxdsl.report.picture import _text as text
-from hxdsl.report.picture import columns_of
+from hxdsl.report.picture import caption, columns_of, flow
 from hxdsl.report.tiles import PAPER, tile
 
 WIDTH, BOARD, GAP = 1300, 400, 16
@@ -18,7 +16,7 @@ def side_by_side(results: Results, number: int) -> Image.Image:
         for method, entries in results.methods.items()
         if number < len(entries)
     ]
-    legend = text("Orange frames mark each method's features. Pale inputs have none.", WIDTH, 14)
+    legend = caption("Orange frames mark each method's features. Pale inputs have none.", WIDTH, 14)
     body = flow([flow(panels, WIDTH, GAP), legend], 0, GAP)
     page = Image.new("RGB", (body.width + 2 * GAP, body.height + 2 * GAP), PAPER)
     page.paste(body, (GAP, GAP))
@@ -41,4 +39,4 @@ def _panel(results: Results, number: int, method: str, sets: dict[int, list[int]
             blocks.append(flow(tiles, columns * (tiles[0].width + 2), 2))
     body = flow(blocks, 0)
     title = f"{method}: {sum(map(len, sets.values())):,} features"
-    return flow([text(title, max(body.width, BOARD)), body], 0, 4)
+    return flow([caption(title, max(body.width, BOARD)), body], 0, 4)
