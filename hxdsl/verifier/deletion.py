@@ -49,7 +49,7 @@ class Deletion:
         if self._ranking is None or self._rankings_left == 0:
             return False
         self._rankings_left -= 1
-        self._order = self._ranking.rehearse()
+        self._order = self._ranking.rehearse(self._order)
         self._cursor = len(self._order)
         return True
 
@@ -100,7 +100,6 @@ class Deletion:
                 unsafe, witness, stride = middle, point, 4 * stride
             else:
                 safe = middle
-        scout.suspects.points[suspect] = witness
         self._go_back(guesses[unsafe], guesses[unsafe] + 1)
 
     def _before(self, position: int) -> Bools:

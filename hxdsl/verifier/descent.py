@@ -3,13 +3,14 @@
 from hxdsl.arrays import Floats
 from hxdsl.verifier.bounds import Bounds, substitute
 from hxdsl.verifier.graph import Graph
-from hxdsl.verifier.passes import Scratch, backward, copy, entry, forward, inlined, inner
+from hxdsl.verifier.passes import Scratch, backward, copy, dot, entry, forward, inlined, inner, whole
 from hxdsl.verifier.simplex import Tableau, minimise
 
 STEPS = 8
 PIECES = 8
+FLAT = 1e-12
 WIDE = 100.0  # stands in for a ReLU's bounds, as a multiple of the largest sum seen
-POLISH_PASSES = 400
+PATIENCE = 20
 
 
 @inner
@@ -61,7 +62,7 @@ def polish(
         box.high[node] = wide if convex or on else 0.0
     found = scratch.spare[: graph.inputs]
     for _ in range(PIECES):
-        minimise(graph, box, scratch, lp, top, gap + 1.0, POLISH_PASSES * graph.cost)
+        minimise(graph, box, scratch, lp, top, gap + 1e-6, whole(PATIENCE))
         substitute(graph, box, scratch, top, 1.0, lp.extra)
         crossed = _cross_walls(graph, box, scratch, lp.extra)
         for i in range(graph.inputs):
@@ -94,11 +95,19 @@ def descend(
     lp: Tableau,
     top: int,
     point: Floats,
+    gradient: Floats,
     goal: float,
     alarm: float,
 ) -> float:
-    """Lower the gap at `point`, stopping at `goal`; along kinks too if they may reach `alarm`."""
+    """Lower the gap at `point`, stopping at `goal`; along kinks too if they may reach `alarm`.
+
+    Short of the goal, `gradient` is set to the one there. On a plateau it is left as it was: the way
+    that led onto a plateau is the best guess at the way off it.
+    """
     gap, promise = hop(graph, box, scratch, top, point, goal)
     if promise > 0.0 and gap - promise <= alarm:
-        return polish(graph, box, scratch, lp, top, point, goal)
+        gap = polish(graph, box, scratch, lp, top, point, goal)
+    pull = scratch.pull[: graph.inputs]
+    if gap > goal and dot(pull, pull) > FLAT * dot(gradient, gradient):
+        copy(pull, gradient)
     return gap

@@ -12,7 +12,8 @@ Order: TypeAlias = Literal["auto", "paper", "raster"]
 
 ROUNDS = 8
 MEMORY = 0.3  # the share of the last costs that stays in the next
-HEAD_START = 0.95  # of the features foreseen to fit, the share that is freed in one go
+TIGHT = 0.7
+LIMITS = 24
 RIVALS = 8
 PLAYS = 10
 
@@ -27,32 +28,39 @@ def paper_order(region: Region) -> Ints:
 
 
 class Ranking:
-    """The `auto` order: cheapest first, by what a feature costs at the box where deletion ends."""
+    """The `auto` order: cheapest first, by what a feature costs at the boxes where deletion ends.
+
+    There each tight gap is nearly linear in the features freed, which makes a knapsack.
+    """
 
     def __init__(self, scout: Scout) -> None:
         self._scout = scout
         self._costs = np.zeros(len(scout.free))
+        self._limits = np.zeros((0, len(scout.free)))  # the shares of gaps met so far, newest first
 
-    def rehearse(self) -> Ints:
+    def rehearse(self, last: Ints) -> Ints:
         """Rank and guess, again while that frees more. Leaves the scout at the best order's end."""
         scout = self._scout
-        best, most = None, np.zeros_like(scout.free)
-        scout.enter(scout.free)
+        self._leap(last, scout.free.sum())
+        best, most = None, scout.free.copy()
         for _ in range(ROUNDS):
-            shares = self._shares()
-            self._costs = MEMORY * self._costs + _blend(shares)
+            self._limits = np.concatenate([self._shares(), self._limits])[:LIMITS]
+            self._costs = MEMORY * self._costs + _blend(self._limits)
             order = self._costs.argsort(kind="stable")
-            start = self._leap(order, int(HEAD_START * _fitting(shares[:, order]).min()))
-            scout.advance(order, start, len(order), hasty=True)
+            count = int(_fitting(self._limits[:, order]).min())
+            scout.advance(order, self._leap(order, count), len(order), hasty=True)
+            if not scout.enter(scout.free):
+                scout.advance(order, self._leap(order, scout.free.sum()), len(order), hasty=True)
             if best is not None and scout.free.sum() <= most.sum():
                 if scout.enter(most):
-                    return best
-                best = None
-            elif scout.enter(scout.free):
-                best, most = order, scout.free.copy()
-                if most.all():
                     break
-        return order
+                self._leap(best, most.sum())
+                best = None
+                continue
+            best, most = order, scout.free.copy()
+            if most.all():
+                break
+        return order if best is None else best
 
     def _shares(self) -> Floats:
         """(suspects, features): the share of a gap that a feature uses up, for the tightest gaps."""
@@ -61,18 +69,20 @@ class Ranking:
         room = scout.suspects.gaps - scout.query.margin + damages @ scout.free
         shares: Floats = np.nan_to_num(damages / np.maximum(room, 1e-9)[:, None])
         loads = shares @ scout.free if scout.free.any() else shares.sum(1)
-        tightest = np.argsort(-loads, kind="stable")[:RIVALS]
-        return shares[tightest[loads[tightest] >= loads[tightest[0]] / 2]]
+        loads, tightest = np.unique(-loads, return_index=True)  # suspects often coincide
+        return shares[tightest[loads <= TIGHT * loads[0]][:RIVALS]]
 
     def _leap(self, order: Ints, count: int) -> int:
-        """Free the first `count` features at once, or fewer if they admit a witness."""
-        scout, retreat = self._scout, max(count // 8, 1)
+        """Free the first `count` features at once, or as many of them as admit no witness."""
+        scout, least_retreat = self._scout, 1
         while True:
             free = np.zeros_like(scout.free)
             free[order[:count]] = True
             if scout.enter(free) or count == 0:
-                return count
-            count, retreat = max(count - retreat, 0), 2 * retreat
+                return int(count)
+            foreseen = int(_fitting(self._shares()[:, order]).min())
+            count = max(min(foreseen, count - least_retreat), count // 2)
+            least_retreat *= 2
 
 
 def _fitting(shares: Floats) -> Ints:

@@ -15,6 +15,7 @@ from hxdsl.verifier.simplex import Tableau, minimise
 
 MAX_TIGHTENED = 256
 PROGRESS = 0.75  # a branch is bounded again while its shortfall shrinks to this share
+PATIENCE = 5
 STATS = {"rounds": 0, "splits": 0, "checks": 0}
 
 
@@ -98,7 +99,7 @@ class BuiltinProver:
             found = _Findings(self._cut, self._point, branch.hint, self._blame)
             scratch.work[0] += CALL_COST
             STATS["rounds"] += 1
-            bound, gap, limit = _bound(graph, bounds, scratch, self._lp, found, threat, margin)
+            bound, gap, limit = _bound(graph, bounds, scratch, self._lp, found, threat, margin, PATIENCE if ((branch.low < 0) & (branch.high > 0) & graph.relu[:])[:graph.network_nodes].any() else 1000)
             if gap <= margin:
                 return Verdict.REFUTED
             if not bound > margin and self._is_spent(work):
@@ -147,13 +148,14 @@ def _bound(
     found: _Findings,
     top: int,
     margin: float,
+    patience: int,
 ) -> tuple[float, float, float]:
     """A proved lower bound on the gap within a branch, and the gap at `found.point`.
 
     Last, a limit such that `found.cut . x <= limit` wherever the gap is at most the margin.
     """
     copy(found.hint, scratch.z)
-    minimise(graph, bounds, scratch, lp, top, margin, SLICE)
+    minimise(graph, bounds, scratch, lp, top, margin, patience)
     constant = substitute(graph, bounds, scratch, top, 1.0, lp.extra)
     copy(scratch.pull[: graph.inputs], found.cut)
     bound = constant + at_least_corner(bounds, found.cut, 0.0, found.cut)[0]

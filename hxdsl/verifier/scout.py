@@ -55,6 +55,7 @@ class Scout:
         nearest = np.argsort(query.replay(region.point), kind="stable")[:MAX_THREATS]
         self.count = self._first_learned = len(nearest)
         self._learned = 0
+        self._anchors = np.empty((MAX_LEARNED, graph.inputs))  # where each learned one starts anew
         room = self.count + MAX_LEARNED
         self._watch = _Watch(
             Suspects.of(room, graph.inputs),
@@ -65,6 +66,7 @@ class Scout:
             np.array([region.point, region.low, region.high]),
         )
         self._watch.held.points[: self.count] = region.point
+        self._watch.held.gradients[: self.count] = 0.0
 
     @property
     def suspects(self) -> Suspects:
@@ -75,11 +77,12 @@ class Scout:
         self.free[:] = free
         low, high = self._set_box(free)
         points, gradients, gaps = self.suspects
+        points[:] = self._downhill(gradients, points)
+        points[self._first_learned :] = self._anchors[: self.count - self._first_learned]
         np.clip(points, low, high, out=points)
         self._watch.drifts[:] = 0.0
-        for k, point in enumerate(points):
-            gaps[k] = self._descend(k, point, -np.inf)
-            gradients[k] = self._scratch.pull[: len(point)]
+        for k in range(self.count):
+            gaps[k] = self._descend(k, points[k], gradients[k], -np.inf)
         return bool(gaps.min() > self.query.margin)
 
     def advance(self, order: Ints, cursor: int, quota: int, *, hasty: bool) -> int:
@@ -106,30 +109,40 @@ class Scout:
     def most_useful(self, k: int, point: Floats) -> Ints:
         """The features that a point moves, first those that lower suspect k's gap most."""
         region = self.query.region
-        self._box.low[: len(point)] = self._box.high[: len(point)] = point
-        self._descend(k, point, -np.inf)
-        drops = self._scratch.pull[: len(point)] * (region.point - point)
+        drops = self._gradient(k, point) * (region.point - point)
         moved = region.moved(point).nonzero()[0]
         return moved[np.argsort(-drops.reshape(region.features, -1).sum(1)[moved], kind="stable")]
 
     def learn(self, witness: Floats) -> int:
-        """Watch a point that was missed. Returns its number among the suspects."""
+        """Watch a point of the present box that was missed. Returns its number as a suspect."""
         k = self._first_learned + self._learned % MAX_LEARNED
         self._learned += 1
         self.count = max(self.count, k + 1)
-        self._watch.held.points[k] = witness
         self._watch.nodes[k] = self.graph.gaps[self.query.replay(witness).argmin()]
+        gradient = self._watch.held.gradients[k] = self._gradient(k, witness)
+        anchor = np.where(self.free.repeat(self.query.region.channels), witness, self._downhill(gradient, witness))
+        self._anchors[k - self._first_learned] = anchor
         return k
 
     def attack(self, k: int, start: Floats, free: Bools, goal: float) -> tuple[float, Floats]:
         """The gap and the point that suspect k's threat comes down to from `start`, in a box."""
         low, high = self._set_box(free)
         point = np.minimum(np.maximum(start, low), high)
-        return self._descend(k, point, goal), point
+        return self._descend(k, point, np.zeros_like(point), goal), point
 
-    def _descend(self, k: int, point: Floats, goal: float) -> float:
-        top = int(self._watch.nodes[k])
-        gap = descend(self.graph, self._box, self._scratch, self._lp, top, point, goal, self._alarm)
+    def _gradient(self, k: int, point: Floats) -> Floats:
+        gradient = np.zeros_like(point)
+        self._box.low[: len(point)] = self._box.high[: len(point)] = point
+        self._descend(k, point, gradient, -np.inf)
+        return gradient
+
+    def _downhill(self, gradients: Floats, points: Floats) -> Floats:
+        region = self.query.region
+        return np.where(gradients > 0.0, region.low, np.where(gradients < 0.0, region.high, points))
+
+    def _descend(self, k: int, point: Floats, gradient: Floats, goal: float) -> float:
+        state, top = (self.graph, self._box, self._scratch, self._lp), int(self._watch.nodes[k])
+        gap = descend(*state, top, point, gradient, goal, self._alarm)
         self._charge()
         return gap
 
@@ -178,13 +191,13 @@ def _advance(
             if watch.drops[k] > haste * (held.gaps[k] - margin) > 0.0:
                 gap = margin
                 break
-            point = tried.points[k]
+            point, gradient = tried.points[k], tried.gradients[k]
             copy(held.points[k], point)
+            copy(held.gradients[k], gradient)
             _push(watch, k, point, start, end)
             gap = tried.gaps[k] = descend(
-                graph, box, scratch, lp, watch.nodes[k], point, margin, alarm
+                graph, box, scratch, lp, watch.nodes[k], point, gradient, margin, alarm
             )
-            copy(scratch.pull[: graph.inputs], tried.gradients[k])
         if gap > margin:
             _accept(watch, count, start, end)
             free[feature] = True

@@ -11,6 +11,7 @@ import numpy as np
 
 from hxdsl.arrays import Floats, Ints
 from hxdsl.verifier.bounds import Bounds, chord
+from hxdsl.verifier.budget import SLICE
 from hxdsl.verifier.graph import Graph
 from hxdsl.verifier.passes import (
     Scratch,
@@ -26,6 +27,7 @@ from hxdsl.verifier.passes import (
 )
 
 MAX_ROWS = 200
+GAIN = 0.02  # of the way to the goal: less is a stall
 MAX_CELLS = 1 << 22
 TOLERANCE = 1e-11  # of a violation, as a share of the range of what is violated
 
@@ -64,9 +66,9 @@ class Tableau(NamedTuple):
 
 @inner
 def minimise(
-    graph: Graph, bounds: Bounds, scratch: Scratch, lp: Tableau, top: int, goal: float, work: float
+    graph: Graph, bounds: Bounds, scratch: Scratch, lp: Tableau, top: int, goal: float, patience: int
 ) -> float:
-    """Raise a lower bound on `z[top]` until it is best, is clear of `goal`, or `work` is spent.
+    """Raise a lower bound on `z[top]` until it is best or clear of `goal`, or until `patience` pivots in a row gain little.
 
     On entry the signs of `scratch.z` hint at the solution. Leaves the point in `lp.value`, with
     its `z` and relaxed `h`, and the dual solution in `scratch.slope` and `lp.extra`.
@@ -74,9 +76,10 @@ def minimise(
     columns = _start(graph, bounds, scratch, lp, top)
     lp.value[top] = _relaxed_forward(graph, scratch, lp, top)
     goal += 0.01 * abs(goal - lp.value[top])
-    work += scratch.work[0]
+    pause = scratch.work[0] + SLICE
+    mark, stalled = lp.value[top], 0
     rows = whole(1)
-    while lp.value[top] <= goal and rows < len(lp.basic) and scratch.work[0] < work:
+    while lp.value[top] <= goal and rows < len(lp.basic) and scratch.work[0] < pause:
         row, excess, tilt, span = _most_violated(graph, bounds, scratch, lp, top, rows, columns)
         if row == 0:
             break
@@ -89,6 +92,11 @@ def minimise(
         rows = _pivot(lp, row, rows, columns, entering)
         scratch.work[0] += (3 * rows + 25) * columns
         _relaxed_forward(graph, scratch, lp, top)
+        stalled += 1
+        if lp.value[top] - mark > GAIN * (goal - mark):
+            mark, stalled = lp.value[top], 0
+        if stalled > patience:
+            break
     for column in range(columns):
         if lp.variable[column] < 0:
             lp.extra[-lp.variable[column]] -= lp.table[0, column] * lp.tilt[column]
