@@ -32,7 +32,8 @@ class Aggregator:
 
 
 def _count(kind: str, parameters: dict[str, Any]) -> Fold:
-    return Fold(0, lambda count, _: count + 1, any_order=True)
+    cap = parameters.get("cap")
+    return Fold(0, lambda count, _: count + (count != cap), any_order=True)
 
 
 def _sum(kind: str, parameters: dict[str, Any]) -> Fold:

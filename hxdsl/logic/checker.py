@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hxdsl.errors import Diagnostic, SourceError, Span, did_you_mean
 from hxdsl.logic import scalars
-from hxdsl.logic.clauses import Apply, Const, Facts, Origin
+from hxdsl.logic.clauses import Apply, Facts, Origin
 from hxdsl.logic.declarations import Declarations
 from hxdsl.logic.desugar import desugar
 from hxdsl.logic.inference import ONLY, Slot
@@ -38,7 +38,6 @@ class CheckedProgram:
     shown: tuple[str, ...]  # the queried relations, or all if there is no query
     strata: tuple[Stratum, ...]
     items: tuple[tree.Item, ...]  # imports resolved and sugar removed
-    divisions: dict[Span, str]  # the type of each integer division that may be by zero
     files: tuple[Path, ...]
     warnings: tuple[Diagnostic, ...]
 
@@ -111,7 +110,6 @@ class _Checker:
             shown,
             strata,
             items,
-            self._divisions(),
             tuple(self._files),
             tuple(dict.fromkeys(names.warnings)),
         )
@@ -285,11 +283,3 @@ class _Checker:
             ):
                 source, target = term.operand_slots[0].type, term.slot.type
                 names.report(term.span, f"`{source}` cannot be cast to `{target}`")
-
-    def _divisions(self) -> dict[Span, str]:
-        return {
-            term.span: term.slot.type
-            for term in self._applications
-            if term.operator in ("/", "%") and term.slot.type in scalars.INTEGERS
-            and not (isinstance(term.operands[1], Const) and term.operands[1].value)
-        }  # fmt: skip

@@ -21,7 +21,7 @@ _LITERAL_TYPES = {
 SIGNED_NUMBERS = SIGNED | FLOATS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Known:
     """A value that is written out or named, and the types that it can take."""
 
@@ -152,11 +152,10 @@ class Declarations:
 
     def known(self, node: tree.Node) -> Known | None:
         """The value of a literal, a constant, or a constructor applied to those."""
+        if isinstance(node, tree.Constant):
+            is_negative = node.kind == "integer" and int(node.value) < 0
+            return Known(node.value, SIGNED_NUMBERS if is_negative else _LITERAL_TYPES[node.kind])
         match node:
-            case tree.Constant(kind="integer", value=int(number)) if number < 0:
-                return Known(number, SIGNED_NUMBERS)
-            case tree.Constant():
-                return Known(node.value, _LITERAL_TYPES[node.kind])
             case tree.Variable() if node.name in self.constants:
                 return self.constants[node.name]
             case tree.Variable():
@@ -189,7 +188,7 @@ class Declarations:
         return constant
 
     def fit(self, value: Any, kind: str, span: Span) -> Any:
-        if isinstance(value, str | bool):
+        if type(value) in (str, bool):
             return value
         try:
             return scalars.fit(value, kind)

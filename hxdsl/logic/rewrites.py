@@ -1,11 +1,23 @@
-"""Rewrites of typed clauses, once it is known which relations are recursive."""
+"""Rewrites of clauses, once their types are known."""
 
 from collections.abc import Iterator, Set
 from dataclasses import replace
+from math import inf
 
 from hxdsl.logic.binding import inverted
-from hxdsl.logic.clauses import Apply, Clause, Definition, Match, demand_of, is_helper, steps_of
-from hxdsl.logic.scalars import INTEGERS, SIGNED
+from hxdsl.logic.clauses import (
+    Aggregation,
+    Apply,
+    Clause,
+    Const,
+    Definition,
+    Match,
+    Term,
+    demand_of,
+    is_helper,
+    steps_of,
+)
+from hxdsl.logic.scalars import COMPARISONS, INTEGERS, SIGNED
 
 _UNSIGNED = INTEGERS - SIGNED
 
@@ -76,3 +88,44 @@ def linearised(definitions: list[Definition]) -> Iterator[Definition]:
                     yield from (other, replace(other, relation=steps))
             return
     yield from definitions
+
+
+def _largest_constant(term: Term, name: str) -> float:
+    """Of those that the variable is compared with; infinite if it has any other use."""
+    match term:
+        case Apply(operands=(str(), Const(value=value)) | (Const(value=value), str())) if (
+            term.operator in COMPARISONS and name in term.operands
+        ):
+            return value if type(value) is int else inf
+        case Apply():
+            return max((_largest_constant(part, name) for part in term.operands), default=0)
+    return inf if term == name else 0
+
+
+def _largest_count(clause: Clause, atom: Match) -> float:
+    """The largest count that the clause can tell from all higher ones."""
+    groups, count = atom.arguments[:-1], atom.arguments[-1]
+    if not isinstance(count, str):
+        return 0 if count is None else count.value if type(count.value) is int else inf
+    others = [p for p in clause.body if p is not atom and count in p.variables]
+    conditions = [p for p in others if isinstance(p, Apply)]
+    if count in groups or len(conditions) < len(others):
+        return inf
+    return max((_largest_constant(term, count) for term in (*clause.head, *conditions)), default=0)
+
+
+def capped(definitions: list[Definition]) -> Iterator[Definition]:
+    """A count that is only compared with constants stops above them: n·k states, not n²."""
+    largest = {
+        d.relation: 0.0 for d in definitions if isinstance(d, Aggregation) and d.operator == "count"
+    }
+    for clause in (d for d in definitions if isinstance(d, Clause)):
+        for atom in clause.body:
+            if isinstance(atom, Match) and atom.relation in largest:
+                found = _largest_count(clause, atom)
+                largest[atom.relation] = max(largest[atom.relation], found)
+    for definition in definitions:
+        if isinstance(definition, Aggregation) and largest.get(definition.relation, inf) < 2**31:
+            yield replace(definition, parameters={"cap": int(largest[definition.relation]) + 1})
+        else:
+            yield definition

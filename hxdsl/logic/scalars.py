@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from ctypes import c_float
 from decimal import Decimal
+from functools import cache
 from typing import Any, TypeAlias
 
 from hxdsl.values import Value
@@ -32,6 +33,7 @@ _INTEGER_TEXT = re.compile(r"[+-]?[0-9]+")
 _FLOAT_TEXT = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)", re.I)
 
 
+@cache
 def bounds(kind: str) -> tuple[int, int]:
     low = -(1 << WIDTHS[kind] - 1) if kind in SIGNED else 0
     return low, low + (1 << WIDTHS[kind]) - 1
@@ -50,6 +52,7 @@ def _single(x: float) -> float:
     return c_float(x).value + 0.0
 
 
+@cache
 def narrowing(kind: str) -> Function:
     """What brings an exact result into a number type: floats round, integers wrap."""
     if kind in FLOATS:

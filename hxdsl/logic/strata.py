@@ -8,7 +8,7 @@ from itertools import chain
 from hxdsl.errors import Diagnostic
 from hxdsl.logic.clauses import Aggregation, Clause, Definition, Match, is_helper
 from hxdsl.logic.graphs import components
-from hxdsl.logic.rewrites import linearised, oriented
+from hxdsl.logic.rewrites import capped, linearised, oriented
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +28,11 @@ def reads(definition: Definition) -> Iterator[str]:
 
 
 def stratify(
-    definitions: Iterable[Definition], roots: Iterable[str], mistakes: list[Diagnostic]
+    definitions: list[Definition], roots: Iterable[str], mistakes: list[Diagnostic]
 ) -> tuple[Stratum, ...]:
     """Only what the roots need is kept, and so only that has to be stratified."""
     written: defaultdict[str, list[Definition]] = defaultdict(list)
-    for definition in definitions:
+    for definition in capped(definitions):
         written[definition.relation].append(definition)
     by_relation: defaultdict[str, list[Definition]] = defaultdict(list)
     needs: defaultdict[str, list[str]] = defaultdict(list)

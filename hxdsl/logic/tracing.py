@@ -39,7 +39,8 @@ def _captions(aggregation: Aggregation, ledger: Ledger) -> Iterator[str]:
     for row in ledger.tables[aggregation.relation].facts:
         texts = [literal_text(shortest(v) if is_single and type(v) is float else v) for v in row]
         group = f" for {', '.join(texts[:width])}" if width else ""
-        yield f"{aggregation.operator}{group} = {', '.join(texts[width:])}"
+        sign = ">=" if row[-1] == aggregation.parameters.get("cap") else "="
+        yield f"{aggregation.operator}{group} {sign} {', '.join(texts[width:])}"
 
 
 def _as_written(ledger: Ledger, named: Iterable[str]) -> Ints32:

@@ -1,5 +1,6 @@
 """What each rule of `scallop.lark` becomes in the tree. Lark calls these as it parses."""
 
+import re
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NoReturn, TypeAlias
@@ -16,6 +17,7 @@ PRECEDENCE = {
     "&&": 1, "||": 1, "^": 1, "==": 2, "!=": 2, "<": 2, "<=": 2, ">": 2, ">=": 2,
     "+": 3, "-": 3, "*": 4, "/": 4, "%": 4,
 }  # fmt: skip
+_PLAIN = re.compile(r'"[^"]*"|[-.0-9]+')
 _LONGEST_INTEGER = 400  # digits; more overflow even an f64
 
 
@@ -81,7 +83,10 @@ def _split(parts: Parts, words: tuple[str, ...]) -> list[Parts]:
 
 class Reductions(Transformer[Any, Any]):
     def attribute(self, parts: Parts) -> tree.Attribute:
-        return tree.Attribute(parts[0].span, parts[0].value, tuple(filter(None, parts[1:])))
+        name, *settings = filter(None, parts)
+        if settings and isinstance(settings[0], tuple):
+            settings = [self.setting([None, value]) for value in settings[0]]
+        return tree.Attribute(name.span, name.value, tuple(settings))
 
     def setting(self, parts: Parts) -> tree.Setting:
         name, value = parts
@@ -89,6 +94,9 @@ class Reductions(Transformer[Any, Any]):
 
     def setting_list(self, parts: Parts) -> tree.Setting:
         return tree.Setting(parts[0].span, None, tuple(part.value for part in parts[1:]))
+
+    def setting_values(self, parts: Parts) -> tree.Setting:
+        return self.setting_list([parts[0][0], *parts[0]])
 
     def import_(self, parts: Parts) -> tree.Import:
         return tree.Import(parts[1].span, str(_literal(parts[1]).value))
@@ -153,7 +161,7 @@ class Reductions(Transformer[Any, Any]):
 
     head, exclusive_head = rows, exclusive_rows
     tagged_row = list
-    start = cells = parameters = keys = tuple
+    start = arguments = cells = parameters = keys = tuple
 
     def rule(self, parts: Parts) -> tree.Rule:
         tag, (heads, exclusive), body = parts
@@ -247,6 +255,19 @@ class Reductions(Transformer[Any, Any]):
     def literal(self, parts: Parts) -> tree.Node:
         return _literal(parts[0]) if len(parts) == 1 else _signed(parts[0], _literal(parts[1]))
 
+    def values(self, parts: Parts) -> tuple[tree.Constant, ...]:
+        row, values = parts[0], []
+        for match in _PLAIN.finditer(row.value):
+            text = match[0]
+            span = Span(row.source, row.line, row.column + match.start(), len(text))
+            if text[0] == '"':
+                values.append(tree.Constant(span, "string", text[1:-1]))
+            elif "." in text:
+                values.append(tree.Constant(span, "float", float(text)))
+            else:
+                values.append(tree.Constant(span, "integer", int(text)))
+        return tuple(values)
+
     def wildcard(self, parts: Parts) -> tree.Wildcard:
         return tree.Wildcard(parts[0].span)
 
@@ -254,12 +275,12 @@ class Reductions(Transformer[Any, Any]):
         return _signed(*parts)
 
     def call(self, parts: Parts) -> tree.Call:
-        return tree.Call(parts[0].span, parts[0].value, tuple(parts[1:]))
+        return tree.Call(parts[0].span, parts[0].value, parts[1])
 
     def new(self, parts: Parts) -> tree.New:
-        return tree.New(parts[0].span, parts[0].value, tuple(parts[1:]))
+        return tree.New(parts[0].span, parts[0].value, parts[1])
 
     def atom(self, parts: Parts) -> tree.Atom:
-        name, generic = parts[:2]
+        name, generic, arguments = parts
         argument = generic and generic.value[1:-1].strip()
-        return tree.Atom(name.span, _name(name), tuple(parts[2:]), argument)
+        return tree.Atom(name.span, _name(name), arguments, argument)

@@ -112,9 +112,8 @@ class Writer:
                 return self._aggregate(node)
             case tree.Atom() | tree.Operation(operator="!" | "==" | "!=" | "<" | "<=" | ">" | ">="):
                 return self.value(node)
-        return (
-            f"!(!{self.value(node, _UNIT)})"  # a condition must be a comparison or start with `!`
-        )
+        # A condition must be a comparison, or start with `!`.
+        return f"!(!{self.value(node, _UNIT)})"
 
     def _aggregate(self, node: tree.Aggregate) -> str:
         results = _listed(node.results, self.value)

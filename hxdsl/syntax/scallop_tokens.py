@@ -57,7 +57,7 @@ class Lexer:
         patterns = {t.name: t.pattern.value for t in ranked if t.pattern.type == "re"}
         del patterns["SPACE"]
         options = [
-            r"(?P<punctuation>[(),])",  # first, as half of all tokens are these
+            r"(?P<punctuation>[),]|\((?![-0-9\" ]))",  # first, as half of all tokens are these
             *(f"(?P<{name}>{pattern})" for name, pattern in patterns.items()),
             r"(?P<unclosed_comment>/\*[\s\S]*)",
             f"(?P<symbol>{'|'.join(map(re.escape, self._fixed))})",

@@ -80,7 +80,8 @@ def sudoku(box):
     text = f"""
     rel clash() = cell(r, a, v), cell(r, b, v), a < b
     rel clash() = cell(a, c, v), cell(b, c, v), a < b
-    rel clash() = cell(r, c, v), cell(s, d, v), r / {box} == s / {box}, c / {box} == d / {box}, r < s
+    rel clash() =
+      cell(r, c, v), cell(s, d, v), r / {box} == s / {box}, c / {box} == d / {box}, r < s
     rel answer() = not clash()
     """
     return text, {"cell": ((box**2, box**2), list(range(1, box**2 + 1)))}

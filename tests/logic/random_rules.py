@@ -63,10 +63,11 @@ class Generator:
 
     def value(self, variables):
         a, b, c = self.random.choices([*variables, *variables, "1", "2"], k=3)
+        d = self.random.choice(variables)
         return self.random.choice([
             (a, a), (a, a), both(f"({a} + {b} + {c}) % 4"), both(f"({a} * 2 + {b} * {c}) % 4"),
             (f"$max({a}, {b})", f"max({a}, {b})"),
-            (f"(if {a} == 0 then {c} else {b} / ({a} + 0))", f"({c} if {a} == 0 else {b} // {a})"),
+            (f"(if {d} == 0 then {c} else {b} / {d})", f"({c} if {d} == 0 else {b} // {d})"),
         ])  # fmt: skip
 
     def condition(self, variables):
