@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from hxdsl.errors import Diagnostic, HxError, SourceError, Span, did_you_mean
 from hxdsl.limits import Limit
 
+_MOST = 100  # past this many, checking stops
+
 
 class Mistakes:
     def __init__(self, found: Iterable[Diagnostic] = ()) -> None:
         self.found = list(found)
 
     def add(self, span: Span, message: str, hint: str | None = None) -> None:
-        self.found.append(Diagnostic(span, message, hint))
+        self._extend([Diagnostic(span, message, hint)])
 
     @contextmanager
     def noted(self) -> Iterator[None]:
@@ -20,7 +22,12 @@ class Mistakes:
         try:
             yield
         except SourceError as error:
-            self.found += error.diagnostics
+            self._extend(error.diagnostics)
+
+    def _extend(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.found += diagnostics
+        if len(self.found) >= _MOST:
+            raise SourceError(self.found[:_MOST]) from None
 
     def raise_any(self) -> None:
         if self.found:

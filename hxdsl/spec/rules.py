@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hxdsl.errors import Diagnostic, Source, SourceError, Span, did_you_mean
-from hxdsl.logic.checker import CheckedProgram, InputRelation, check
+from hxdsl.logic.checker import CheckedProgram, InputRelation, check, defined_by
 from hxdsl.logic.sources import read_source, resolve_imports
 from hxdsl.logic.thresholds import comparisons
 from hxdsl.spec.inputs import head_relation, heads, measured, relations
@@ -97,16 +97,6 @@ def defined(program: scallop.Program) -> dict[str, Span]:
     """Where each relation is first declared or derived, even in rules that have mistakes."""
     items, _ = resolve_imports(program)
     return dict(reversed([pair for item in items for pair in defined_by(item)]))
-
-
-def defined_by(item: scallop.Item) -> Iterator[tuple[str, Span]]:
-    match item:
-        case scallop.Rule(heads=atoms):
-            yield from ((atom.relation, atom.span) for atom in atoms)
-        case scallop.FactSet() | scallop.AggregateRule():
-            yield item.relation, item.span
-        case scallop.RelationTypes(relations=shapes):
-            yield from ((shape.name, shape.span) for shape in shapes)
 
 
 def _joined(programs: Iterable[scallop.Program]) -> scallop.Program:

@@ -1,20 +1,26 @@
-import json
-
 import pytest
 
+import hxdsl
 from hxdsl.editor.files import format_file
 from hxdsl.editor.templates import template_names, write_template
 from hxdsl.errors import HxError
 
 
 @pytest.mark.parametrize("name", template_names())
-def test_a_new_project_explains_at_once(hxc, tmp_path, name):
-    started = hxc("init", "new", "--template", name)
-    assert started.stdout.endswith("next: hxc explain new/model.hx\n")
-    assert not format_file(tmp_path / "new/model.hx", write=False)
-    run = hxc("explain", "new/model.hx", "--json")
-    assert run.returncode == 0, run.stderr
-    assert json.loads(run.stdout)["guarantee"]["sufficient"]
+def test_a_new_project_explains_at_once(tmp_path, name):
+    write_template(name, tmp_path)
+    assert not format_file(tmp_path / "model.hx", write=False)
+    model = hxdsl.build(tmp_path / "model.hx", tmp_path / "build")
+    assert model.accuracy is None or model.accuracy > 0.9
+    explained = model.explain(model.example()).to_dict()
+    assert explained["guarantee"]["sufficient"]
+    assert any(found["selected"] for found in explained["inputs"])
+
+
+def test_the_command_says_what_to_run_next(hxc, tmp_path):
+    run = hxc("init", "my project")
+    assert run.stdout.endswith("next: hxc explain 'my project/model.hx'\n")
+    assert (tmp_path / "my project/model.hx").is_file()
 
 
 def test_nothing_is_overwritten(tmp_path):

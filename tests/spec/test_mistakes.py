@@ -64,3 +64,9 @@ def test_a_damaged_spec_is_accepted_or_refused_at_a_real_place(name):
             for span in (found.span for found in error.diagnostics):
                 assert 1 <= span.column <= len(span.source.line(span.line)) + 1
     assert refused > 50
+
+
+def test_endless_mistakes_are_cut_short():
+    with pytest.raises(SourceError) as raised:
+        check_source(Source("many.hx", "input x: [" + "word,\n" * 500 + "] output x"))
+    assert [found.span.line for found in raised.value.diagnostics] == list(range(1, 101))

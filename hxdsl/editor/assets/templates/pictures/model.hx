@@ -23,5 +23,5 @@ data { eye = python("shapes.py", "examples") }
 // Train on the pictures' own labels, as well as on the answer.
 train { supervise = 1 }
 
-// A pixel outside the reason may change by up to 0.2.
-explain { neural = formal(epsilon = 0.2) }
+// A pixel outside the reason may change by up to 0.4.
+explain { neural = formal(epsilon = 0.4) }
