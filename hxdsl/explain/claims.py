@@ -85,7 +85,7 @@ class Goal:
 
     def diagram(self, budget: int, pause: Callable[[], None]) -> Diagram | None:
         forest = compile_wires(self.circuit, [self.breaks], [self.assumed], budget, pause)
-        return forest and forest.diagram([[self.breaks]])
+        return forest.diagram([[self.breaks]]) if forest else None
 
     @property
     def trial_steps(self) -> int:

@@ -15,6 +15,7 @@ from hxdsl.explain.sat import Effort
 # The nodes that the free variables so far can lead to, and the inputs already paid for that
 # have heads still to come.
 State = tuple[frozenset[int], frozenset[int]]
+Ways = dict[State, tuple[int, tuple[int, ...]]]  # the least cost, and the variables fixed for it
 
 
 def cheapest_reason(
@@ -24,10 +25,11 @@ def cheapest_reason(
     doomed = _doomed(diagram, labels)
     last_heads = {min(heads, key=diagram.order.index) for heads in costs.heads.values()}
     start: State = frozenset(diagram.roots.tolist()) - {0}, frozenset()
-    states: dict[State, tuple[int, tuple[int, ...]]] = {start: (0, ())}
+    states: Ways = {start: (0, ())}
     for level, variable in reversed(list(enumerate(diagram.order))):
         first, block = int(diagram.level_starts[level]), diagram.level(level).tolist()
-        index, following = costs.inputs[variable], {}
+        index = costs.inputs[variable]
+        following: Ways = {}
         for (nodes, paid), (cost, fixed) in states.items():
             rows = [block[node - first] for node in nodes if node >= first]
             below = [node for node in nodes if node < first]

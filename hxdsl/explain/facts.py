@@ -45,9 +45,10 @@ def parse_decision(given: Decision | str, relation: Relation) -> Decision:
     listed = list(rows) if isinstance(rows, list | tuple) else [rows]
     if listed and not any(isinstance(row, list | tuple) for row in listed):
         listed = [[value] for value in listed] if columns == 1 else [listed]
-    if not all(isinstance(row, list | tuple) for row in listed):
+    nested = [row for row in listed if isinstance(row, list | tuple)]
+    if len(nested) < len(listed):
         raise HxError(f"{place}: expected a list of rows, such as [[1], [2]]")
-    matched = {_match_row(relation, [scalar(v, place) for v in row], place) for row in listed}
+    matched = {_match_row(relation, [scalar(v, place) for v in row], place) for row in nested}
     return tuple(sorted(matched))
 
 

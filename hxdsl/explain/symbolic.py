@@ -43,8 +43,8 @@ class ReasonSearch:
             return
         self.effort.left = MINIMAL_WORK
         with suppress(Spent):
-            for self.best in self.shrinking(self.best):
-                pass
+            for smaller in self.shrinking(self.best):
+                self.best = smaller
             self.minimal = True
         if self.minimal and self.best:
             self.floor = max(self.floor, min(self.costs([variable]) for variable in self._used))

@@ -182,11 +182,11 @@ def _change(change: Change) -> Json:
 
 
 def _reasons(signature: Signature, reasons: Reasons) -> Json:
-    def names(variables: tuple[int, ...]) -> list[str]:
-        return [signature.variables[variable].name for variable in variables]
+    def names(variables: tuple[int, ...] | None) -> list[str] | None:
+        return None if variables is None else [signature.variables[v].name for v in variables]
 
     return asdict(reasons) | {
         "found": [names(reason) for reason in reasons.found],
         "in_every": names(reasons.in_every),
-        "in_none": None if reasons.in_none is None else names(reasons.in_none),
+        "in_none": names(reasons.in_none),
     }
