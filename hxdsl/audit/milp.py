@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import highspy
 import numpy as np
-from scipy.sparse import block_array, csr_array, diags_array, eye_array
+from scipy.sparse import block_array, csr_array, eye_array
 
 from hxdsl.arrays import Floats
 from hxdsl.audit.verdicts import Clock, Undecided
-from hxdsl.network.encoding import Encoding, Forms
+from hxdsl.network.encoding import Encoding, Forms, diagonal
 from hxdsl.network.layers import Network
 
 TOLERANCE = 1e-6  # a gap this near its ceiling is beyond the solver's precision
@@ -20,6 +20,18 @@ _OPTIONS = {
     "primal_feasibility_tolerance": 1e-8,
     "mip_abs_gap": TOLERANCE / 10,
     "mip_rel_gap": 0.0,
+}
+# Nearly every program here is infeasible, and plain branching shows that soonest.
+# These only affect speed, so a HiGHS that lacks one may ignore it.
+_TUNING = {
+    "presolve": "off",
+    "mip_pscost_minreliable": 0,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_heuristic_effort": 0.0,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_heuristic_run_feasibility_jump": False,
 }
 
 
@@ -34,7 +46,7 @@ class Milp:
         ceiling: float,
         accept: Callable[[Floats], bool] | None = None,
     ) -> Floats | None:
-        """A point where every `logits[a] - logits[b]` is at most `ceiling`, or None if there is none.
+        """A point where every `logits[a] - logits[b]` is at most `ceiling`, if there is one.
 
         The point has been replayed, and its logits pass `accept`.
         """
@@ -59,8 +71,11 @@ class Milp:
         """Minimise the largest gap. Gives a solution, if any, and a lower bound on that gap."""
         solver = highspy.Highs()
         limits = {"time_limit": self._clock.left(), "objective_target": enough}
-        for name, value in (_OPTIONS | limits).items():
-            if solver.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+        for name, value in (_OPTIONS | _TUNING | limits).items():
+            if (
+                solver.setOptionValue(name, value) != highspy.HighsStatus.kOk
+                and name not in _TUNING
+            ):
                 raise RuntimeError(f"HiGHS does not take {name} = {value}")
         program = self._program(gaps, ceiling)
         solver.passModel(program)
@@ -76,31 +91,29 @@ class Milp:
         return np.array(solver.getSolution().col_value), bound
 
     def _program(self, gaps: Forms, ceiling: float) -> highspy.HighsLp:
-        """Columns: the encoding's variables, a binary for each ReLU, and the largest gap."""
+        """Columns: the encoding's variables, each ReLU's sum z, its binary, and the largest gap."""
         encoding, sums = self._encoding, self._encoding.sums
         count, relus = encoding.variables, len(sums.low)
-        outputs = csr_array(eye_array(count, format="csr")[encoding.inputs :])
-        lift = outputs - sums.matrix
+        h = csr_array(eye_array(count, format="csr")[encoding.inputs :])
+        zeros, ones = np.zeros(relus), np.ones(relus)
+        z, gap = diagonal(ones), csr_array(np.ones((len(gaps.low), 1)))
         rows = [
-            ([-lift, None, None], -sums.constant),  # h >= z
-            ([lift, _diagonal(-sums.low), None], sums.constant - sums.low),  # h <= z if it is on
-            ([outputs, _diagonal(-np.ones(relus)), None], np.zeros(relus)),  # h <= 0 if it is off
-            ([gaps.matrix, None, csr_array(-np.ones((len(gaps.low), 1)))], -gaps.constant),
+            ([-sums.matrix, z, None, None], sums.constant),  # the only equations
+            ([-h, z, None, None], zeros),  # h >= z
+            ([h, -z, diagonal(-sums.low), None], -sums.low),  # h <= z if it is on
+            ([h, None, diagonal(-sums.high), None], zeros),  # h <= 0 if it is off
+            ([gaps.matrix, None, None, -gap], -gaps.constant),
         ]
         matrix = block_array([blocks for blocks, _ in rows], format="csc")
         program = highspy.HighsLp()
         program.num_row_, program.num_col_ = matrix.shape
-        program.col_cost_ = np.append(np.zeros(count + relus), 1.0)
-        program.col_lower_ = np.append(np.zeros(count + relus), gaps.low.max())
-        program.col_upper_ = np.append(np.ones(count + relus), ceiling)
-        program.row_lower_ = np.full(matrix.shape[0], -np.inf)
+        program.col_cost_ = np.r_[np.zeros(count), zeros, zeros, 1.0]
+        program.col_lower_ = np.r_[np.zeros(count), sums.low, zeros, gaps.low.max()]
+        program.col_upper_ = np.r_[encoding.tops, sums.high, ones, ceiling]
+        program.row_lower_ = np.r_[sums.constant, np.full(matrix.shape[0] - relus, -np.inf)]
         program.row_upper_ = np.concatenate([limit for _, limit in rows])
         real, whole = highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger
-        program.integrality_ = [real] * count + [whole] * relus + [real]
+        program.integrality_ = [real] * (count + relus) + [whole] * relus + [real]
         program.a_matrix_.start_, program.a_matrix_.index_ = matrix.indptr, matrix.indices
         program.a_matrix_.value_ = matrix.data
         return program
-
-
-def _diagonal(values: Floats) -> csr_array:
-    return csr_array(diags_array(values, shape=(len(values), len(values))))

@@ -127,9 +127,9 @@ class Why:
         rivals = frozenset(
             (variable, rival)
             for variable, labels in self._own(near).items()
-            for rival in set(range(len(near.logits_of[variable]))) - labels
-            if max(logits[a] - logits[b] for a, b in near.against(variable, labels, rival))
-            <= near.margin
+            for own in [logits[near.logits_of[variable]]]
+            for rival in set(range(len(own))) - labels
+            if own.max() - own[rival] <= near.margin
         )
         require(rivals, f"{name} is not within the margin of another label")
         whole = self._guarantee.minimal and self._guarantee.scope == "system"

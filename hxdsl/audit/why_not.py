@@ -28,18 +28,18 @@ class WhyNot:
         guarantee, outcome, selected = self._guarantee, self._change.outcome, self._subject.selected
         replayed = outcome == "replayed"
         require(replayed or not (guarantee.sufficient or guarantee.minimal), "nothing was replayed")
+        if outcome in ("impossible", "unknown"):
+            found = selected or guarantee.symbolic or guarantee.smallest
+            require(not found, "it found no change, but speaks of one")
+        else:
+            yield Check("the new labels bring it about", self._labels_do_it)
         if outcome == "impossible":
             yield Check("no labels bring it about", partial(self._none, None, False))
-        if outcome in ("impossible", "unknown"):
-            found = selected or guarantee.symbolic or guarantee.smallest or guarantee.fewest_inputs
-            require(not found, "it found no change, but speaks of one")
-            return
-        yield Check("the new labels bring it about", self._labels_do_it)
         if replayed:
             yield Check("the changed inputs get the new labels", self._replay)
         fewest = max(guarantee.fewest_inputs, len(selected) * guarantee.smallest)
         if fewest := max(fewest, len(selected) * guarantee.minimal):
-            nearby = replayed and guarantee.neural == "formal"
+            nearby = outcome in ("replayed", "unknown") and guarantee.neural == "formal"
             statement = f"no change has fewer inputs than {fewest}"
             yield Check(statement, partial(self._none, fewest - 1, nearby))
         if self._change.out_of_reach:

@@ -1,10 +1,10 @@
 """A network on a box as linear equations and ReLUs, for general solvers.
 
 Solvers treat a very narrow range as a constant, and drop very small coefficients. So each
-variable here is scaled to span [0, 1], and all that is constant on the box is substituted away.
+input and each ReLU's sum is scaled to a range of 1, and all that is constant is substituted away.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack, vstack
@@ -13,7 +13,7 @@ from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.network.layers import MaxPool, Network, Relu
 from hxdsl.network.matrices import Linear, pool_groups, sparse
 
-_ROUNDING = 1e-12  # bounds are widened by this share of their terms
+_NEGLIGIBLE = 1e-12  # a ReLU that has only this share of its range on one side is linear
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,9 +29,8 @@ class Forms:
     def bounded(matrix: csr_array, constant: Floats, low: Floats, high: Floats) -> "Forms":
         """With the bounds tightened by the variables' own range."""
         down, up = matrix.minimum(0).sum(axis=1), matrix.maximum(0).sum(axis=1)
-        slack = _ROUNDING * (up - down + np.abs(constant))
         low, high = np.maximum(low, constant + down), np.minimum(high, constant + up)
-        return Forms(matrix, constant, low - slack, high + slack)
+        return Forms(matrix, constant, np.minimum(low, high), high)
 
     def mapped(self, weight: csr_array, bias: Floats | float = 0.0) -> "Forms":
         rising, falling = weight.maximum(0), weight.minimum(0)
@@ -58,7 +57,7 @@ class Encoding:
         self._moving = np.flatnonzero(high > low)
         self.inputs = self.variables = len(self._moving)
         self._sums: list[Forms] = []
-        values = Forms(csr_array(diags_array(high - low).tocsc()[:, self._moving]), low, low, high)
+        values = Forms(diagonal(high - low)[:, self._moving], low, low, high)
         for layer in network.layers:
             if isinstance(layer, Relu):
                 values = self._relu(values)
@@ -69,16 +68,26 @@ class Encoding:
         self._logits = values
 
     @property
+    def tops(self) -> Floats:
+        """Each variable lies between 0 and this, which is at most 1."""
+        return np.concatenate([np.ones(self.inputs), *(part.high for part in self._sums)])
+
+    @property
     def sums(self) -> Forms:
-        """What the ReLUs of unknown sign read. Each has `low` below 0 and `high` 1."""
+        """What the ReLUs of unknown sign read. Each spans a length of 1 around 0."""
         parts = self._sums or [self._logits.take(np.arange(0))]
         matrix = vstack([_widened(part.matrix, self.variables) for part in parts], format="csr")
         columns = zip(*((part.constant, part.low, part.high) for part in parts), strict=True)
-        return Forms(matrix, *map(np.concatenate, columns))
+        return self._over_variables(Forms(matrix, *map(np.concatenate, columns)))
 
     def differences(self, pairs: Ints) -> Forms:
         """`logits[a] - logits[b]` for each row (a, b)."""
-        return self._logits.take(pairs[:, 0]).plus(self._logits.take(pairs[:, 1]), -1.0)
+        first, second = (self._logits.take(rows) for rows in pairs.T)
+        return self._over_variables(first.plus(second, -1.0))
+
+    def _over_variables(self, forms: Forms) -> Forms:
+        """While they are built, forms are over each variable's share of its top."""
+        return replace(forms, matrix=csr_array(forms.matrix @ diagonal(1 / self.tops)))
 
     def point(self, solution: Floats) -> Floats:
         """The point of the box at a solver's values of the variables."""
@@ -87,15 +96,15 @@ class Encoding:
         return np.asarray(np.clip(point, self._low, self._high))
 
     def _relu(self, values: Forms) -> Forms:
-        on = values.low >= 0
-        unknown = ~on & (values.high > 0)
-        top = values.high[unknown]
-        sums = values.take(unknown)
-        matrix = csr_array(diags_array(1 / top, shape=(len(top), len(top))) @ sums.matrix)
-        self._sums.append(Forms(matrix, sums.constant / top, sums.low / top, top / top))
-        kept = _widened(diags_array(on * 1.0) @ values.matrix, self.variables)
-        self.variables += len(top)
-        matrix = hstack([kept, diags_array(values.high).tocsc()[:, unknown]], format="csr")
+        span = values.high - values.low
+        on = values.low >= -_NEGLIGIBLE * span
+        unknown = ~on & (values.high > _NEGLIGIBLE * span)
+        sums, scale = values.take(unknown), 1 / span[unknown]
+        scaled = (part * scale for part in (sums.constant, sums.low, sums.high))
+        self._sums.append(Forms(diagonal(scale) @ sums.matrix, *scaled))
+        kept = _widened(diagonal(on * 1.0) @ values.matrix, self.variables)
+        self.variables += len(scale)
+        matrix = hstack([kept, diagonal(values.high)[:, unknown]], format="csr")
         return Forms(matrix, values.constant * on, values.low.clip(0), values.high.clip(0))
 
     def _pool(self, values: Forms, groups: Ints) -> Forms:
@@ -108,6 +117,10 @@ class Encoding:
             raised = best.plus(self._relu(other.plus(best, -1.0)), 1.0)
             best = Forms(raised.matrix, raised.constant, low, high)
         return best
+
+
+def diagonal(values: Floats) -> csr_array:
+    return csr_array(diags_array(values, shape=(len(values), len(values))))
 
 
 def _matrix(layer: Linear) -> tuple[csr_array, Floats]:

@@ -8,16 +8,26 @@ from hxdsl.bundle.signature import Group, NoFact, Signature
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.reading.labels import flatten, is_blank, plain_value, scalar, split_text
 from hxdsl.reading.sampler import Kept, Sampler
+from hxdsl.reading.table_cells import cell_text
 from hxdsl.values import Value
 
 
 def tidy(fields: Mapping[Any, object]) -> dict[str, object]:
     """Names without padding, and `cell[1, 2]` as `cell[1,2]`."""
-    return {_tidy_name(str(name).strip()): value for name, value in fields.items()}
+    return {_tidy_name(cell_text(name)): value for name, value in fields.items()}
 
 
 def _tidy_name(name: str) -> str:
     return re.sub(r"\[[\d, ]+\]", lambda m: m[0].replace(" ", ""), name) if "[" in name else name
+
+
+def in_known_case(fields: dict[str, object], names: set[str]) -> dict[str, object]:
+    """Let a heading such as `Age` give `age`, where nothing else does."""
+    lacking = {name.casefold(): name for name in sorted(names - fields.keys())}
+    return {
+        key if key in names else lacking.get(key.casefold(), key): value
+        for key, value in fields.items()
+    }
 
 
 def names_of(signature: Signature) -> set[str]:

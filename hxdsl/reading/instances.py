@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from hxdsl.bundle.instance import Instance
@@ -11,7 +12,7 @@ from hxdsl.bundle.signature import Signature
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.reading.answers import ANSWER, read_answer
 from hxdsl.reading.archives import reading
-from hxdsl.reading.fields import names_of, read_fields, tidy
+from hxdsl.reading.fields import in_known_case, names_of, read_fields, tidy
 from hxdsl.reading.labels import parse_json
 from hxdsl.reading.sampler import Sampler
 from hxdsl.reading.samples import exact
@@ -71,16 +72,17 @@ class Record:
     base: Path  # absolute
     content: str | dict[str, object]  # JSON text, or a table's cells
 
-    def fields(self) -> dict[str, object]:
+    def fields(self, signature: Signature) -> dict[str, object]:
         content = self.content
-        parsed = parse_json(content, self.place) if isinstance(content, str) else content
-        if not isinstance(parsed, dict):
+        if isinstance(content, str) and not content.lstrip().startswith("{"):
             raise HxError(f'{self.place}: expected one object a line, such as {{"name": value}}')
-        return tidy(parsed)
+        parsed = parse_json(content, self.place) if isinstance(content, str) else content
+        assert isinstance(parsed, dict)
+        return in_known_case(tidy(parsed), {*names_of(signature), ANSWER})
 
     def read(self, signature: Signature, output_types: Sequence[str] | None = None) -> Instance:
         """With the output relation's types, the line's `answer` is read too."""
-        fields = self.fields()
+        fields = self.fields(signature)
         with at(self.place):
             instance = _instance(signature, fields, self.base)
             if output_types is None or ANSWER not in fields or ANSWER in names_of(signature):
@@ -91,7 +93,10 @@ class Record:
 def records(signature: Signature, path: Path) -> Iterator[Record]:
     """The lines of a table, if the name ends like one, or else of a JSON Lines file."""
     is_table = path.suffix.lower() in _TABLE_SUFFIXES
-    return table_records(signature, path) if is_table else json_records(path)
+    found = table_records(signature, path) if is_table else json_records(path)
+    if (first := next(found, None)) is None:
+        raise HxError(f"{path}: holds no instances")
+    return chain([first], found)
 
 
 def json_records(path: Path) -> Iterator[Record]:

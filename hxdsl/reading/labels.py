@@ -89,7 +89,7 @@ def _is_number(value: Value | None) -> bool:
 def _readings(value: Value) -> list[Value]:
     """What a value may mean, the most literal first."""
     if isinstance(value, str):
-        readings = [value, value.strip(), parse_number(value), parse_truth(value)]
+        readings = [value, cell_text(value), parse_number(value), parse_truth(value)]
         return [reading for reading in readings if reading is not None]
     if isinstance(value, bool):
         return [str(value), str(value).lower(), str(value).upper(), value]

@@ -44,7 +44,7 @@ def load_tasks(
     else:
         records = json_records(path) if source.kind == "jsonl" else table_records(signature, path)
         for record in records:
-            fields = record.fields()
+            fields = record.fields(signature)
             with at(record.place):
                 writer.add(fields)
     if not writer.answers:

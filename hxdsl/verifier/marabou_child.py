@@ -42,7 +42,7 @@ def answer(
 def _query(encoding: Encoding, gaps: Forms, target: float) -> Any:
     sums, count = encoding.sums, encoding.variables
     low = np.concatenate([np.zeros(count), sums.low, gaps.low])
-    high = np.concatenate([np.ones(count), sums.high, gaps.high.clip(max=target)])
+    high = np.concatenate([encoding.tops, sums.high, gaps.high.clip(max=target)])
     query = MarabouCore.InputQuery()
     query.setNumberOfVariables(len(low))
     for variable, (least, most) in enumerate(zip(low, high, strict=True)):

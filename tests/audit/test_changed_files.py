@@ -23,7 +23,7 @@ from tests.verifier.cases import dense
 
 # Label 1 when the values add up to more than 2.
 SUM = Network(4, (dense([[0, 0, 0, 0], [1, 1, 1, 1]], [2, 0]),))
-HIGH = np.array([0.9, 0.8, 0.7, 0.6])
+HIGH = np.array([0.9, 0.8, 0.7, 0.8])
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ FILES = {
     "a.jsonl": "\ufeff\r\n" + json.dumps(LINE | {"level": None, "id": 7, "answer": 4}) + "\r\n",
     "a.csv": "x[0],x[1],labs,age,missed[0],missed[1],level,answer\n"
     'a.png,b.npy,"0.1,-5,3",30,true,false,,4\n',
-    "b.CSV": "Cases\n\nid;x; labs ;age;missed;level;answer\n"
+    "b.CSV": "Cases\n\nid;x; labs ;Age;missed;level;answer\n"
     "7;a.png,b.npy;[0.1, -5, 3];30;1,0;NA;4\n\n",
 }
 
@@ -118,6 +118,17 @@ def test_a_bad_line_fails_alone_and_is_placed(tmp_path):
 def test_wrong_values_are_named(change, message, folder):
     with pytest.raises(HxError, match=message):
         from_values(MIXED, LINE | {"level": 1} | change, folder)
+
+
+def test_an_empty_file_is_an_error(tmp_path):
+    (tmp_path / "a.jsonl").write_text("\n")
+    with pytest.raises(HxError, match="holds no instances"):
+        records(MIXED, tmp_path / "a.jsonl")
+
+
+def test_accents_match_however_they_are_composed():
+    given = {"place": "cafe\N{COMBINING ACUTE ACCENT}"}
+    assert from_values(signature(place=("home", "café")), given).values == ("café",)
 
 
 def test_an_input_left_out_is_named(folder):

@@ -71,7 +71,7 @@ def test_without_maraboupy_one_line_names_the_extra(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:Tensorflow")
-@pytest.mark.parametrize("seed", [1, 5, 11])
+@pytest.mark.parametrize("seed", [0, 6, 11])
 def test_marabou_confirms_an_exported_claim_and_refutes_a_wider_one(seed, maraboupy, tmp_path):
     from maraboupy import Marabou
 
