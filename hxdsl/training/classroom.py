@@ -1,6 +1,6 @@
 """Gradient steps on some networks, and how well they do."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from math import prod
 
@@ -22,6 +22,7 @@ from hxdsl.training.optimiser import Group
 from hxdsl.training.student import Student
 
 Students = Mapping[str, Student]
+Urge = Callable[[str, Tensor], Tensor]  # a further loss on the logits of a network
 
 _RATE = 0.05  # over the root of a layer's fan-in, so that every layer moves at a like pace
 _DECAY = 0.1
@@ -92,7 +93,7 @@ class Classroom:
     def _rate(self, weight: Tensor) -> float:
         return self.spec.train.rate or _RATE / prod(weight.shape[1:]) ** 0.5
 
-    def study(self, students: Students) -> None:
+    def study(self, students: Students, urge: Urge | None = None) -> None:
         """Leave the gradient of one batch's loss on the students' tensors."""
         exam = self._exam(next(self._batches))
         tensors = {
@@ -108,6 +109,8 @@ class Classroom:
         terms = [(t * t.new_tensor(slopes[n] / len(exam.slots))).sum() for n, t in tensors.items()]
         if self.spec.train.supervise:
             terms += [loss for name in students for loss in self._supervised(name, students[name])]
+        if urge is not None:
+            terms += [urge(name, tensor) for name, tensor in tensors.items() if len(tensor)]
         torch.autograd.backward(terms)
 
     def _show(self, student: Student, pool: Pool, rows: Ints) -> Tensor:

@@ -77,7 +77,9 @@ class _Planner:
             for name, source in data.examples.items()
             if name in signature.readers
         }
-        tasks = data.tasks and load_tasks(data.tasks, signature, goal.relation.types, goal.output)
+        tasks = None
+        if data.tasks is not None:
+            tasks = load_tasks(data.tasks, signature, goal.relation.types, goal.output)
         for pool in [*examples.values(), *(tasks.pools.values() if tasks else ())]:
             self.course.notes += pool.notes
         return examples, tasks

@@ -1,21 +1,19 @@
 """From a course to trained networks. Only this side of the package needs torch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-import numpy as np
 import torch
 
 from hxdsl.arrays import Floats32
-from hxdsl.errors import Diagnostic, HxError, SourceError
+from hxdsl.errors import HxError
 from hxdsl.network.layers import Classifier, Network
 from hxdsl.spec.model import Spec
 from hxdsl.training import objective
 from hxdsl.training.classroom import Classroom
 from hxdsl.training.compact import compact
 from hxdsl.training.course import Course
-from hxdsl.training.dataset import Tasks
-from hxdsl.training.exam import Exam, subset
+from hxdsl.training.derivable import derivable
 from hxdsl.training.likelihood import Likelihood
 from hxdsl.training.progress import progress_bar
 from hxdsl.training.trainer import MOST_STARTS, Trainer
@@ -49,10 +47,8 @@ def learn(
     engine: objective.Engine | None,
 ) -> dict[str, Network]:
     """Train the networks that `samples` has typical inputs for. Findings go to the course."""
-    sets = [tasks for tasks in (course.train, course.validation, course.test) if tasks]
-    given = sets if course.drawer is None else sets[:-1] if course.test else sets
-    likelihood = Likelihood(course.goal, _distinct_answers(given))
-    tasks = _derivable(spec, course, likelihood)
+    likelihood = Likelihood(course.goal, _answers(course))
+    tasks = derivable(spec, course, likelihood)
     room = Classroom(spec, course, tasks, imported, likelihood, engine or likelihood)
     with progress_bar() as bar, _steady(spec, samples):
         attempt = Trainer(room, samples, device_of(spec.train.device), bar).train()
@@ -73,51 +69,9 @@ def learn(
     return {name: student.export() for name, student in students.items()}
 
 
-def _distinct_answers(sets: Sequence[Tasks]) -> list[Decision]:
-    return list(dict.fromkeys(answer for tasks in sets for answer in tasks.answers))
-
-
-def _derivable(spec: Spec, course: Course, likelihood: Likelihood) -> Tasks:
-    """The training tasks whose answer some labeling gives. The rest are counted and left out."""
-    assert course.train is not None
-    if spec.data.tasks is None:
-        return course.train
-    sets = [tasks for tasks in (course.train, course.validation, course.test) if tasks]
-    possible = [_possible(course, likelihood, tasks) for tasks in sets]
-    failing = [
-        t.answers[at] for t, ok in zip(sets, possible, strict=True) for at in np.flatnonzero(~ok)
-    ]
-    if not failing:
-        return course.train
-    example = [list(row) for row in failing[0]]
-    message = (
-        f"the rules cannot derive {len(failing):,} of the {sum(map(len, sets)):,} answers, "
-        f"such as {example!s:.80}"
-    )
-    floats = any(kind.startswith("f") for kind in course.goal.relation.types)
-    hint = f"`output {spec.output} {{ tolerance = … }}` matches numbers loosely" if floats else None
-    if not possible[0].any():
-        raise SourceError([Diagnostic(spec.data.tasks.span, message, hint)])
-    message += "; they are not trained on, and count as wrong in the accuracy"
-    course.notes.append(f"{message}. {hint}" if hint else message)
-    return subset(course.train, np.flatnonzero(possible[0]))
-
-
-def _possible(course: Course, likelihood: Likelihood, tasks: Tasks) -> np.ndarray:
-    """Tasks that differ only in their examples are tried once."""
-    outline = tasks.picks.copy()
-    for seats in course.layout.seats.values():
-        outline[:, seats.inputs] = np.minimum(outline[:, seats.inputs], 0)
-    firsts: dict[tuple[Decision, bytes], int] = {}
-    keys = zip(tasks.answers, map(np.ndarray.tobytes, outline), strict=True)
-    alike = [firsts.setdefault(key, at) for at, key in enumerate(keys)]
-    tried, places = np.unique(alike, return_inverse=True)
-    exam = Exam(course.layout, course.goal, subset(tasks, tried))
-    seats = course.layout.seats
-    even = {
-        name: np.zeros((len(rows), seats[name].leaves.shape[1])) for name, rows in exam.rows.items()
-    }
-    return np.isfinite(objective.losses(likelihood, exam, even))[places]
+def _answers(course: Course) -> list[Decision]:
+    sets = (course.train, course.validation, course.test)
+    return list(dict.fromkeys(answer for tasks in sets if tasks for answer in tasks.answers))
 
 
 @contextmanager

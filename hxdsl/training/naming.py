@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from hxdsl.arrays import Ints
+from hxdsl.arrays import Floats, Ints
 from hxdsl.bundle.signature import Reader
 from hxdsl.network.labels import head_slices
 from hxdsl.network.layers import Dense, Network
@@ -50,7 +50,7 @@ def best_order(reader: Reader, said: Ints, known: Ints) -> Ints:
     return np.concatenate([slices[o].start + orders[head, o] for head, o in enumerate(outputs)])
 
 
-def _assignment(table: np.ndarray[tuple[int, ...], np.dtype[np.float64]]) -> Ints:
+def _assignment(table: Floats) -> Ints:
     """The column of each row in the heaviest matching. Ties keep the diagonal."""
     table = table + np.eye(len(table)) / (len(table) + 1)
     if (table.argmax(axis=1) == np.arange(len(table))).all():

@@ -35,7 +35,7 @@ def gradients(engine: Engine, exam: Exam, logits: Logits) -> tuple[Floats, dict[
     flat = _end_to_end(exam.rows, logits)
     sources = exam.layout.sources(exam.slots, exam.rows) % len(flat)
     log_p, slopes = engine.of_answers(flat[sources], exam.answers)
-    summed = -np.bincount(sources.reshape(-1), slopes.reshape(-1), len(flat))
+    summed = -np.bincount(sources.ravel(), slopes.ravel(), len(flat)).astype(np.float64)
     parts = np.split(summed, np.cumsum([logits[name].size for name in exam.rows]))
     own = zip(exam.rows, parts, strict=False)
     return -log_p, {name: part.reshape(logits[name].shape) for name, part in own}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hxdsl.arrays import Floats, Floats32, Ints
+from hxdsl.arrays import Bools, Floats, Floats32, Ints
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.signature import Signature, Space
 from hxdsl.circuit.program import GroundProgram, InputFact
@@ -138,7 +138,7 @@ def _named(
     return {name: reordered(network, orders[name]) for name, network in trained.items()}
 
 
-def _witnessed(known: Ints, head_sizes: Sequence[int]) -> np.ndarray:
+def _witnessed(known: Ints, head_sizes: Sequence[int]) -> Bools:
     each = zip(head_sizes, known.T, strict=True)
     return np.concatenate([np.isin(np.arange(size), labels) for size, labels in each])
 

@@ -1,6 +1,7 @@
 """The compiled rules as a torch module, for the user's own training loop."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -15,6 +16,8 @@ from hxdsl.training.goal import Goal
 from hxdsl.training.likelihood import Likelihood
 from hxdsl.training.scores import leaf_scores
 from hxdsl.values import Decision, Row
+
+_read_scalar = lru_cache(maxsize=4096, typed=True)(read_answer)  # else half of a small step
 
 
 class RulesLayer(torch.nn.Module):
@@ -46,7 +49,11 @@ class RulesLayer(torch.nn.Module):
         """(batch,): of the whole relation being each answer, written as in a file of tasks."""
         scores = leaf_scores(self.signature, inputs, logits=self.logits)
         plain = answers.tolist() if isinstance(answers, Tensor | np.ndarray) else answers
-        decisions = [read_answer(answer, self._goal.relation.types) for answer in plain]
+        types = self._goal.relation.types
+        decisions = [
+            _read_scalar(answer, types) if np.isscalar(answer) else read_answer(answer, types)
+            for answer in plain
+        ]
         if len(decisions) != len(scores):
             raise HxError(f"there are {len(decisions)} answers for a batch of {len(scores)}")
         return _like(cast(Any, _Answers).apply(scores, self._likelihood, decisions), inputs)

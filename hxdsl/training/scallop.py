@@ -49,7 +49,9 @@ class ScallopRules(torch.nn.Module):
         )
 
     def forward(self, scores: Tensor) -> Tensor:
-        p = torch.cat([own.softmax(dim=1) for own in scores.split(self._sizes, dim=1)], 1).float()
+        p = torch.cat(
+            [own.softmax(dim=1) for own in torch.split(scores, self._sizes, dim=1)], 1
+        ).float()
         listed: dict[str, list[Any]] = {relation: [] for relation in self._facts}
         exclusive: dict[str, list[Any]] = {relation: [] for relation in self._facts}
         for tags, possible in zip(p, (scores > -torch.inf).tolist(), strict=True):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from math import cos, inf, pi
 
-from hxdsl.training.classroom import Classroom, Mark, Students
+from hxdsl.training.classroom import Classroom, Mark, Students, Urge
 from hxdsl.training.optimiser import Adam, Group
 from hxdsl.training.progress import Bar
 
@@ -21,12 +21,17 @@ class Session:
         """`more` are tensors to train beside the students' weights."""
         self.room, self.students, self.bar = room, students, bar
         self._optimiser = Adam([*room.groups(students), *more])
+        self.urge: Urge | None = None
+        self.thrifty = False  # whether weights are shrunk; at first that could drown a faint signal
         self._steps = 0
         self._kept: tuple[Mark, Students] | None = None  # the round of least validation loss
 
     def step(self, pace: float) -> None:
         self._steps += 1
-        self.room.study(self.students)
+        self.room.study(self.students, self.urge)
+        if self.thrifty:
+            for student in self.students.values():
+                student.shrink_first_layer()
         self._optimiser.step(pace * min(1.0, self._steps / _WARM_UP))
         self.bar.advance()
 
@@ -49,6 +54,7 @@ class Session:
             mark = self.mark()
             if self._kept is None or mark.loss < self._kept[0].loss:
                 self._kept = mark, deepcopy(self.students)
+            self.thrifty |= mark.loss < unlearned
             waited += 1
             if mark.loss < 0.98 * best.loss - 0.002 or mark.accuracy > best.accuracy + 0.005:
                 best, waited = Mark(max(best.accuracy, mark.accuracy), min(best.loss, mark.loss)), 0

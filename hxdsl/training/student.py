@@ -24,6 +24,8 @@ from hxdsl.network.layers import (
 from hxdsl.spec.model import LayerSpec, NetworkSpec
 from hxdsl.training.naming import reordered
 
+_SHRINK = 4e-3  # over the width of the layer
+_WIDE = 12  # a wider first layer starts smaller: its random start is what makes proofs hard
 _LAST_GAIN = 0.1  # so that a new network says little but the prior
 
 
@@ -66,6 +68,17 @@ class Student:
     def logits(self, values: Floats32) -> Floats:
         with torch.no_grad():
             return _array(self(values))
+
+    def shrink_first_layer(self) -> None:
+        """Add the gradient of a mild L1 penalty.
+
+        Without it, weights on pixels that say nothing keep their random start, and an explanation
+        has to fix all of those pixels.
+        """
+        stage = self.stages[self._first]
+        weight = stage.weights[0]
+        if stage.window is None and weight.grad is not None:
+            weight.grad.add_(weight.detach().sign(), alpha=_SHRINK / max(10, len(weight)))
 
     def export(self) -> Network:
         """Weights are float32 numbers held in float64, so that ONNX stores them exactly."""
@@ -114,12 +127,14 @@ class Student:
         sizes = self.space.shape
         shape: Shape = (sizes[0], sizes[1], sizes[2]) if len(sizes) == 3 else (1, 1, sizes[0])
         last = max(at for at, layer in enumerate(layers) if layer.kind in ("dense", "conv"))
-        stages = []
+        stages: list[Stage] = []
         for at, layer in enumerate(layers):
             window, weight, shape = _fit(layer, shape)
             weights: tuple[Tensor, ...] = ()
             if weight:
                 spread = (_LAST_GAIN if at == last else 1.0) / prod(weight[1:]) ** 0.5
+                if window is None and not any(stage.weights for stage in stages):
+                    spread *= min(1.0, _WIDE / layer.size) ** 0.5
                 bias = np.zeros(layer.size)
                 if at == last and layer.size == len(prior):
                     bias = prior - prior.min() + 1  # positive, in case a `relu` follows

@@ -17,8 +17,11 @@ from hxdsl.training.progress import Bar
 from hxdsl.training.session import Session
 from hxdsl.training.student import Student
 
-MOST_STARTS = 4
+_SPREADS = 0.0, 1.0, 3.0, 0.3  # the weight of `_spread` at each start
+_SHARP = 0.3  # the weight of clear labels in it, beside even shares
+MOST_STARTS = len(_SPREADS)
 _PIXELS_A_SHIFT = 12
+_FEW = 2000  # pictures
 _EXPLAINED = 0.25  # of the loss of networks that ignore their input; as good as fitted
 _FITTED = 0.9  # of the training answers: past this, another start would gain little
 _COLLAPSED = 0.8  # of that same loss
@@ -47,32 +50,52 @@ class Trainer:
 
     def train(self) -> Attempt:
         """Start again until the answers are fitted, or two sound starts end alike."""
-        attempts = [self._attempt()]
+        attempts = [self._attempt(_SPREADS[0])]
         while len(attempts) < MOST_STARTS and not self._settled(attempts):
             self.bar.stage(f"training, start {len(attempts) + 1}")
-            attempts.append(self._attempt())
+            attempts.append(self._attempt(_SPREADS[len(attempts)]))
         best = self._with_jitter(min(attempts, key=lambda attempt: attempt.validation.loss))
         self.bar.show(best.validation.accuracy)
         return best
 
-    def _attempt(self) -> Attempt:
+    def _attempt(self, spread: float) -> Attempt:
         room, networks = self.room, self.room.spec.networks
         students = {
             name: Student(networks[name], sample, self._priors[name], room.rng, self._device)
             for name, sample in self._samples.items()
         }
         session = Session(self.room, students, self.bar)
-        if room.spec.train.epochs is None:
-            session.until_plateau(_COLLAPSED * self._blind_loss)
-            if self._swap_labels(students):
-                session.until_plateau()
-            return self._judge(session.finish())
-        steps = room.spec.train.epochs * room.steps_an_epoch
+        if spread:
+            session.urge = lambda name, logits: spread * self._spread(name, logits)
+        if room.spec.train.epochs is not None:
+            return self._for_steps(session, room.spec.train.epochs * room.steps_an_epoch)
+        session.until_plateau(_COLLAPSED * self._blind_loss)
+        session.urge = None
+        if self._swap_labels(students) or spread:
+            session.until_plateau()
+        return self._judge(session.finish())
+
+    def _for_steps(self, session: Session, steps: int) -> Attempt:
         self.bar.expect(steps)
-        session.run(steps - steps // 3)
-        self._swap_labels(students)
+        session.run(steps // 3)
+        session.thrifty = session.mark().loss < _COLLAPSED * self._blind_loss
+        session.run(steps - 2 * (steps // 3))
+        session.urge = None
+        self._swap_labels(session.students)
         session.run(steps // 3, cool=True)
-        return self._judge(students)
+        return self._judge(session.students)
+
+    def _spread(self, name: str, logits: torch.Tensor) -> torch.Tensor:
+        """Least when every label gets its share of the batch, and each example a clear label.
+
+        The first brings back labels that fell silent. The second leaves the even start, where a
+        rule such as parity has no gradient. It only guides: the answers alone have the last word.
+        """
+        heads = head_slices(self._readers[name].head_sizes)
+        log_p = torch.cat([logits[:, head].log_softmax(dim=1) for head in heads], dim=1)
+        shares = logits.new_tensor(np.exp(self._priors[name]))
+        unused = -(shares * log_p.logsumexp(dim=0)).sum()
+        return unused - _SHARP * (log_p.exp() * log_p).sum(dim=1).mean()
 
     def _settled(self, attempts: list[Attempt]) -> bool:
         fit, sound = attempts[-1].fit, not (attempts[-1].collapsed or attempts[-1].silent)
@@ -83,22 +106,28 @@ class Trainer:
         return len(losses) > 1 and losses[1] < 1.25 * losses[0] + 0.02
 
     def _with_jitter(self, attempt: Attempt) -> Attempt:
-        """Where pictures were learned by heart, go on with shifted ones, and keep that if it helps.
+        """Where pictures are few or were learned by heart, go on with shifted ones.
 
-        It is not done from the start, as a label may depend on where something is.
+        A label may depend on where something is, so the result is kept only if it is no worse.
         """
-        students = deepcopy(attempt.students)
+        students, settings = deepcopy(attempt.students), self.room.spec.train
         for student in students.values():
             if student.space.kind == "image":
                 student.jitter = min(student.space.shape[:2]) // _PIXELS_A_SHIFT
+        if attempt.collapsed or not any(student.jitter for student in students.values()):
+            return attempt
+        rows = self.room.course.learned_rows()
+        few = any(len(rows[name]) < _FEW for name, student in students.items() if student.jitter)
         by_heart = attempt.validation.loss > 1.5 * attempt.fit.loss + 0.05
-        shifted = any(student.jitter for student in students.values())
-        if attempt.collapsed or self.room.spec.train.epochs or not (by_heart and shifted):
+        if not settings.compact and (settings.epochs or not (few or by_heart)):
             return attempt
         self.bar.stage("training on shifted pictures")
         session = Session(self.room, students, self.bar)
         session.until_plateau()
-        return min(attempt, self._judge(session.finish()), key=lambda each: each.validation.loss)
+        shifted = self._judge(session.finish())
+        better = shifted.validation.loss < attempt.validation.loss
+        as_good = _holds_up(shifted.validation, attempt.validation)
+        return shifted if better or (as_good and _holds_up(shifted.fit, attempt.fit)) else attempt
 
     def _swap_labels(self, students: Students) -> bool:
         """Gradients cannot exchange two labels that were learned the wrong way round; this can."""
@@ -147,3 +176,7 @@ class Trainer:
                 for head in head_slices(sizes[name]):
                     p[head] /= p[head].sum()
         return {name: np.log(p) for name, p in shares.items()}
+
+
+def _holds_up(new: Mark, old: Mark) -> bool:
+    return new.accuracy >= old.accuracy and new.loss < old.loss + 0.01

@@ -29,6 +29,20 @@ def sum_of(count, folder):
     return path
 
 
+def arrivals(folder):
+    """Pacman without its `min` and assumptions, with which scallopy did not finish a batch."""
+    text = (SPECS / "pacman.hx").read_text()
+    path = folder / "arrivals.hx"
+    path.write_text(text[: text.index("rel length")] + "}\noutput arrival")
+    return path
+
+
+def compiled(path):
+    spec = load_spec(path)
+    lowered = lower(spec)
+    return lowered, Goal(lowered.program, spec.output, spec.assumptions)
+
+
 def speed(loss_of, logits, first):
     """`loss_of` takes probabilities. The `first` batch, which compiles, is not timed."""
 
@@ -60,17 +74,18 @@ def peer(lowered, goal, group):
     return lambda p: module(**{group: p})
 
 
-def measure(path):
-    spec = load_spec(path)
-    lowered = lower(spec)
-    goal = Goal(lowered.program, spec.output, spec.assumptions)
+def measure(path, peers_path):
+    lowered, goal = compiled(path)
     layer, group = RulesLayer(lowered.signature, goal), lowered.signature.groups[0].name
     sizes = goal.program.circuit.sizes
     rng = np.random.default_rng(0)
     logits = torch.tensor(rng.normal(size=(BATCH, len(sizes), sizes[0]))).float()
     likely = layer(**{group: logits.softmax(dim=-1)}).double().numpy()
-    answers = [[layer.rows[rng.choice(len(p), p=p / p.sum())]] for p in likely]
-    scallop = peer(lowered, goal, group)
+    if layer.rows == [()]:
+        answers = torch.tensor(rng.random(BATCH) < likely[:, 0])
+    else:
+        answers = torch.tensor([layer.rows[rng.choice(np.flatnonzero(p))][0] for p in likely])
+    scallop = peer(*compiled(peers_path), group)
     return (
         speed(lambda p: layer.loss(answers, **{group: p}), logits, logits),
         speed(lambda p: layer(**{group: p}).square().sum(), logits, logits),
@@ -85,7 +100,8 @@ def main():
     with TemporaryDirectory() as folder:
         paths = [sum_of(count, Path(folder)) for count in (2, 4)]
         for path in paths + [SPECS / f"{name}.hx" for name in ("lex6", "regexp1_6", "pacman")]:
-            answer, rows, theirs = measure(path)
+            peers_path = arrivals(Path(folder)) if path.stem == "pacman" else path
+            answer, rows, theirs = measure(path, peers_path)
             print(
                 f"| {path.stem} | {answer:,.0f} | {rows:,.0f} | {theirs:,.1f} "
                 f"| {answer / theirs:,.0f}x | {rows / theirs:,.0f}x |",

@@ -13,9 +13,10 @@ from hxdsl.training.pipeline import fit
 SIZE = 12
 
 
-def network(name, labels, layers="[dense(16), relu, dense({})]", count=None):
-    layers = layers.format(count or len(labels))
-    return f"network {name} {{ input = vector({SIZE}) layers = {layers} labels = {json.dumps(labels)} }}\n"
+def network(name, labels):
+    layers = f"[dense(16), relu, dense({len(labels)})]"
+    settings = f"input = vector({SIZE}) layers = {layers} labels = {json.dumps(labels)}"
+    return f"network {name} {{ {settings} }}\n"
 
 
 def points(kinds, rng):

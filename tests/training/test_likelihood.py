@@ -38,7 +38,7 @@ def random_rules(rng):
 
 
 def enumerated(goal, scores):
-    """Each labeling's decision, and its probability (batch, labelings) jointly with the assumptions."""
+    """Each labeling's decision, and its probability (batch, labelings) if it is assumed."""
     sizes = goal.program.circuit.sizes
     labelings = np.array(list(product(*map(range, sizes))))
     p = torch.ones(len(scores), len(labelings), dtype=torch.float64)
