@@ -102,7 +102,7 @@ class Encoding:
         sums, scale = values.take(unknown), 1 / span[unknown]
         scaled = (part * scale for part in (sums.constant, sums.low, sums.high))
         self._sums.append(Forms(diagonal(scale) @ sums.matrix, *scaled))
-        kept = _widened(diagonal(on * 1.0) @ values.matrix, self.variables)
+        kept = _widened(diagonal(on.astype(np.float64)) @ values.matrix, self.variables)
         self.variables += len(scale)
         matrix = hstack([kept, diagonal(values.high)[:, unknown]], format="csr")
         return Forms(matrix, values.constant * on, values.low.clip(0), values.high.clip(0))

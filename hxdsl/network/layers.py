@@ -13,7 +13,7 @@ from hxdsl.arrays import Floats, Ints
 Shape: TypeAlias = tuple[int, int, int]  # height, width, channels
 Pads: TypeAlias = tuple[int, int, int, int]  # top, left, bottom, right
 
-_VALUES_AT_ONCE = 1 << 22  # a batch is cut so that no layer gathers more than this
+_VALUES_AT_ONCE = 1 << 18  # a batch is cut so that what a layer gathers stays in the cache
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -56,12 +56,12 @@ class Window:
         """(places, kernel cells), both row-major: the source pixel read, or -1 in the padding."""
         return _taps(self)
 
-    def gather(self, x: Floats, padding: float) -> Floats:
-        """(batch, values) -> (batch, places, kernel cells, channels)."""
+    def pixels(self, x: Floats, padding: float) -> Floats:
+        """(batch, values) -> (batch, pixels, channels), with a last pixel for the taps of -1."""
         height, width, channels = self.source
         pixels = np.full((len(x), height * width + 1, channels), padding)
         pixels[:, :-1] = x.reshape(len(x), height * width, channels)
-        return pixels.take(self.taps, axis=1)
+        return pixels
 
     def _places(self, axis: int) -> int:
         padded = self.source[axis] + self.pads[axis] + self.pads[axis + 2]
@@ -93,8 +93,8 @@ class Conv:
 
     def apply(self, x: Floats) -> Floats:
         filters = self.weight.transpose(2, 3, 1, 0).reshape(-1, len(self.bias))
-        patches = self.window.gather(x, 0.0).reshape(-1, len(filters))
-        return np.reshape(patches @ filters + self.bias, (len(x), -1))
+        patches = self.window.pixels(x, 0.0).take(self.window.taps, axis=1)
+        return np.reshape(patches.reshape(-1, len(filters)) @ filters + self.bias, (len(x), -1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,8 @@ class MaxPool:
     window: Window  # padding never wins
 
     def apply(self, x: Floats) -> Floats:
-        return np.reshape(self.window.gather(x, -np.inf).max(axis=2), (len(x), -1))
+        cells = self.window.pixels(x, -np.inf).take(self.window.taps.T, axis=1)
+        return np.reshape(cells.max(axis=1), (len(x), -1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,8 +117,8 @@ class AvgPool:
         return np.asarray(((self.window.taps >= 0) | self.count_pads).sum(axis=1))
 
     def apply(self, x: Floats) -> Floats:
-        means = self.window.gather(x, 0.0).sum(axis=2) / self.divisors[:, None]
-        return np.reshape(means, (len(x), -1))
+        cells = self.window.pixels(x, 0.0).take(self.window.taps.T, axis=1)
+        return np.reshape(cells.sum(axis=1) / self.divisors[:, None], (len(x), -1))
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from hxdsl.reading.labels import find_label
 
 # These keep the order of the scores, so the label can be read before them.
 _ORDER_KEEPING = {"Cast", "ZipMap", "Softmax", "LogSoftmax", "Sigmoid", "Log", "Exp", "ArgMax"}
+_SQUASHING = {"Softmax", "Sigmoid", "HardSigmoid", "Reciprocal"}
 _VOTING = {"TreeEnsembleClassifier", "TreeEnsemble", "TopK"}
 _CLASS_LISTS = ("classlabels_strings", "classlabels_ints", "classlabels_int64s")
 
@@ -29,6 +30,7 @@ class _Scores:
     tensor: str
     output: str  # the graph's output that they lead to
     sigmoid: bool  # each score gave a probability of its own
+    squashed: bool = False  # a probability still, such as one column of a softmax
 
 
 def attach_output(
@@ -42,7 +44,7 @@ def attach_output(
     chosen = _choose(scores, [part.shape[1] for part in values], reader, place)
     writer = Writer(graph)
     votes = any(node.op_type in _VOTING for node in graph.node)
-    parts = [_as_logits(writer, scores[i].tensor, values[i], votes) for i in chosen]
+    parts = [_as_logits(writer, scores[i], values[i], votes) for i in chosen]
     widths = [values[i].shape[1] for i in chosen]
     sigmoids = np.repeat([scores[i].sigmoid for i in chosen], widths)
     mix, offset = _mix(_columns(widths, reader) or [], sigmoids, reader, classes, threshold)
@@ -98,7 +100,9 @@ class _Tail:
             if (label := node.output[0]) not in self._exposed:
                 self._exposed[label] = _expose_scores(node, output, self._graph)
             return [self._exposed[label]]
-        return [_Scores(tensor, output, sigmoid)]
+        while node and (node.op_type in ("Gather", "Slice") or reshaped(node)):
+            node = self._makers.get(reshaped(node) or node.input[0])
+        return [_Scores(tensor, output, sigmoid, bool(node and node.op_type in _SQUASHING))]
 
     def _source(self, node: NodeProto) -> str | None:
         """The input that gives the same label as the node's output."""
@@ -181,15 +185,21 @@ def _columns(widths: list[int], reader: Reader) -> Sequence[int] | None:
     return next((sizes for sizes in (full, short) if sum(sizes) == sum(widths)), None)
 
 
-def _as_logits(writer: Writer, tensor: str, values: NDArray[Any], votes: bool) -> str:
+def _as_logits(writer: Writer, scores: _Scores, values: NDArray[Any], votes: bool) -> str:
     """With `votes`, the scores may be counts or probabilities that have no logits behind them."""
-    rows = writer.add("Reshape", tensor, [-1, values.shape[1]])
+    rows = writer.add("Reshape", scores.tensor, [-1, values.shape[1]])
     rows = writer.add("Cast", rows, to=TensorProto.FLOAT)
     if values.shape[1] == 1 and values.dtype.kind in "bi":  # the graph has already cut it
         return writer.add("Sub", rows, 0.5)
     if votes and values.min() > -1e-6 and values.shape[1] > 1:
-        return writer.add("Log", writer.add("Add", writer.add("Relu", rows), 1e-30))
+        return _log(writer, rows)
+    if scores.squashed and values.shape[1] == 1:
+        return writer.add("Sub", _log(writer, rows), _log(writer, writer.add("Sub", 1.0, rows)))
     return rows
+
+
+def _log(writer: Writer, tensor: str) -> str:
+    return writer.add("Log", writer.add("Add", writer.add("Relu", tensor), 1e-30))
 
 
 def _mix(

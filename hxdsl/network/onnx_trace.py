@@ -28,7 +28,7 @@ def trace(model: ModelProto, point: Floats, place: object) -> Network:
     for node in model.graph.node:
         try:
             tracer.visit(node)
-        except Unboundable:
+        except (Unboundable, ValueError, LookupError):  # or a form of it that we do not know
             raise Unboundable(node.op_type) from None
     logits = tracer.traced.get(model.graph.output[0].name)
     if logits is None:
@@ -46,14 +46,19 @@ class _Tracer:
         rows = np.tile(point.astype(np.float32), (self._batch, 1))
         self._seen = self._every_tensor({source.name: rows})
         index = np.tile(np.arange(len(point)), (self._batch, 1))
+        self._varying: set[str] = set()  # outputs of nodes that read the input, traced or not
         self.traced = {source.name: Traced.of(Network(len(point), ()), index)}
 
     def visit(self, node: NodeProto) -> None:
         operator = node.op_type
-        if operator in ("Shape", "Size") or not any(name in self.traced for name in reads(node)):
+        read = set(node.input[:1] if operator == "CastLike" else reads(node))
+        if operator in ("Shape", "Size"):
             return
-        if operator == "CastLike" and node.input[0] not in self.traced:
+        if read & self._varying - self.traced.keys():  # such as the indices of a MaxPool
+            raise Unboundable
+        if not read & self.traced.keys():
             return
+        self._varying.update(node.output)
         if (source := reshaped(node)) in self.traced:
             shape = self._seen[node.output[0]].shape
             self.traced[node.output[0]] = self.traced[source or ""].reshaped(shape)

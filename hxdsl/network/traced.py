@@ -46,7 +46,7 @@ class Traced:
         parts = np.broadcast_arrays(self.index, self.factor * factor, self.shift * factor + shift)
         return Traced(self.source, *parts)
 
-    def linear(self, weight: Floats, shape: Sequence[int]) -> "Traced":
+    def linear(self, weight: NDArray[Any], shape: Sequence[int]) -> "Traced":
         """`weight` times the cells in row-major order."""
         require_room(len(weight), self.source.outputs)
         columns = np.zeros((self.source.outputs, len(weight)))

@@ -69,10 +69,13 @@ def _refuse_both(signature: Signature, group: Group, fields: Mapping[str, object
 def _samples(
     signature: Signature, group: Group, fields: Mapping[str, object], sampler: Sampler[Kept]
 ) -> list[Kept | None]:
-    if group.name in fields:
-        found = sampler.many(fields[group.name], group.name, group)
-    else:
-        found = [sampler.one(*pair) for pair in _one_by_one(signature, group, fields)]
+    try:
+        if group.name in fields:
+            found = sampler.many(fields[group.name], group.name, group)
+        else:
+            found = [sampler.one(*pair) for pair in _one_by_one(signature, group, fields)]
+    except RecursionError:
+        raise HxError(f"{group.name}: is nested too deeply") from None
     while group.up_to and found and found[-1] is None:
         found = found[:-1]
     _check_count(group, len(found), tiles=sampler.space.kind == "image")

@@ -75,7 +75,7 @@ def find_label(labels: Sequence[Label], value: Value) -> int | None:
     for reading in _readings(value):
         if reading in labels:
             return labels.index(reading)
-        if _is_number(reading):
+        if not isinstance(reading, str) and _is_number(reading):
             for position, label in enumerate(labels):
                 if isinstance(label, Interval) and reading in label:
                     return position

@@ -133,7 +133,7 @@ class Sampler(Generic[Kept]):
         if array.ndim == 3:
             views.insert(0 if channels_first else 1, array.transpose(1, 2, 0))
         for view in views:
-            grid = self._grid(*view.shape[:2], board) if view.ndim == 3 else None
+            grid = self._grid(view.shape[0], view.shape[1], board) if view.ndim == 3 else None
             if grid and view.shape == (grid[0] * height, grid[1] * width, channels):
                 tiles = view.reshape(grid[0], height, grid[1], width, channels).swapaxes(1, 2)
                 return tiles.reshape(prod(grid), -1)

@@ -38,9 +38,9 @@ class Examples:
         self._writer = PoolWriter(reader)
         self._left_out: dict[str, None] = {}
 
-    def add(self, given: object, label: object, name: str) -> None:
+    def add(self, given: object, label: object, name: str, base: Path | None = None) -> None:
         if (positions := self._positions(label, name)) is not None:
-            sampler = Sampler(self.reader.space, self._writer.add, notes=self._writer.notes)
+            sampler = Sampler(self.reader.space, self._writer.add, base, self._writer.notes)
             if (row := sampler.one(given, name)) is None:
                 raise HxError(f"{name}: has no input")
             self._writer.label(row, positions)
@@ -166,7 +166,7 @@ def _python(source: DataSource, examples: Examples) -> None:
         for number, pair in enumerate(items(returned, name)):
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise HxError(f"{name} must give (input, label) pairs, or a tuple (inputs, labels)")
-            examples.add(*pair, f"{name}, example {number}")  # type: ignore[call-arg]
+            examples.add(pair[0], pair[1], f"{name}, example {number}", source.paths[0].parent)
 
 
 def _paired(inputs: Any, labels: Any, name: str) -> list[tuple[object, object]]:

@@ -1,9 +1,11 @@
 """True explanations are confirmed; changed ones get the verdict that brute force gives."""
 
+import random
 from copy import deepcopy
 
 import pytest
 
+from hxdsl.errors import HxError
 from hxdsl.explain import to_json
 from tests.audit.saving import audited, random_explanation, refutation, remove_feature
 from tests.explain.systems import BruteForce
@@ -118,3 +120,28 @@ def test_a_why_not_cannot_overstate(seed, tmp_path):
     saved["change"]["out_of_reach"] = True
     replayed = saved["change"]["outcome"] == "replayed"
     assert audited(bundle, saved, tmp_path).verdict == ("refuted" if replayed else "confirmed")
+
+
+JUNK = [None, True, -1, 0, 1, 10**30, 0.5, float("nan"), "x", [], [0], [[1]], [None], {}, {"h0": 9}]
+
+
+def places(content):
+    for key in content if isinstance(content, dict) else range(len(content)):
+        yield content, key
+        if isinstance(content[key], dict | list):
+            yield from places(content[key])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_junk_anywhere_gets_a_verdict_or_an_error(seed, tmp_path):
+    bundle, result = random_explanation(seed, {"why_not": seed % 3 == 0})
+    rng, outcomes = random.Random(seed), set()
+    for _ in range(40):
+        saved = result.to_saved()
+        holder, key = rng.choice(list(places(saved)))
+        holder[key] = rng.choice(JUNK)
+        try:
+            outcomes.add(audited(bundle, saved, tmp_path).verdict)
+        except HxError:
+            outcomes.add("damaged")
+    assert {"refuted", "damaged"} <= outcomes

@@ -145,6 +145,8 @@ def test_normalize_is_folded_and_the_last_squashing_cut(last, tmp_path):
         (1, lambda z: z.squeeze(1).sigmoid()),
         (2, lambda z: z.softmax(1)),
         (2, lambda z: z.sigmoid()),
+        (2, lambda z: z.softmax(1)[:, 1]),
+        (1, lambda z: 1 / (1 + (-z).exp())),
     ],
 )
 def test_a_threshold_cuts_the_second_labels_probability(activation, width, probability, tmp_path):

@@ -5,11 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 from hxdsl.errors import HxError
 from hxdsl.reading.answers import read_answer
-from hxdsl.reading.instances import from_arguments, from_values, records
+from hxdsl.reading.instances import Record, from_arguments, from_values, records
 from hxdsl.reading.labels import label_of, value_of
 from tests.reading.signatures import AGE, COLOUR, GREY, LABS, REAL, TABLE, pixels, signature
 
@@ -20,7 +22,7 @@ MIXED = signature(x=(GREY, [2]), labs=LABS, age=AGE, missed=((False, True), [2])
 
 
 @pytest.mark.parametrize(
-    "given",
+    "supplied",
     [
         TILES,
         FLAT / 255,
@@ -35,8 +37,8 @@ MIXED = signature(x=(GREY, [2]), labs=LABS, age=AGE, missed=((False, True), [2])
     ],
     ids=range(10),
 )
-def test_a_grid_in_any_form(given):
-    instance = from_values(signature(cell=(COLOUR, [2, 2])), {"cell": given})
+def test_a_grid_in_any_form(supplied):
+    instance = from_values(signature(cell=(COLOUR, [2, 2])), {"cell": supplied})
     assert (np.array(instance.values) == TILES.reshape(4, -1) / 255).all()
 
 
@@ -57,8 +59,8 @@ def check_mixed(instance):
 
 def test_the_command_line(folder, monkeypatch):
     monkeypatch.chdir(folder)
-    given = ["x=a.png,b.npy", "labs=0.1,-5,3", "age=30.0", "missed=TRUE, 0", "level="]
-    check_mixed(from_arguments(MIXED, given))
+    supplied = ["x=a.png,b.npy", "labs=0.1,-5,3", "age=30.0", "missed=TRUE, 0", "level="]
+    check_mixed(from_arguments(MIXED, supplied))
 
 
 LINE = {"x": ["a.png", "b.npy"], "labs": [0.1, -5, 3], "age": 30, "missed": [True, False]}
@@ -112,6 +114,7 @@ def test_a_bad_line_fails_alone_and_is_placed(tmp_path):
         ({"age": None}, "age: has no value"),
         ({"missed": [True]}, "missed: takes 2 inputs"),
         ({"missed[0]": False}, r"`missed\[0\]` is given twice"),
+        ({"x": json.loads("[" * 600 + "]" * 600)}, "x: is nested too deeply"),
         ({"agge": 3}, "no input `agge`; did you mean `age`"),
     ],
 )
@@ -127,8 +130,8 @@ def test_an_empty_file_is_an_error(tmp_path):
 
 
 def test_accents_match_however_they_are_composed():
-    given = {"place": "cafe\N{COMBINING ACUTE ACCENT}"}
-    assert from_values(signature(place=("home", "café")), given).values == ("café",)
+    supplied = {"place": "cafe\N{COMBINING ACUTE ACCENT}"}
+    assert from_values(signature(place=("home", "café")), supplied).values == ("café",)
 
 
 def test_an_input_left_out_is_named(folder):
@@ -155,8 +158,11 @@ def test_a_float32_bound_is_inside_the_range():
 
 def test_absent_inputs(folder):
     short = signature(x=(GREY, [3], "up to"), n=(AGE, [3], "up to"))
-    for given in ({"x": "a.png", "n": "20,21"}, {"x[0]": "a.png", "x[1]": "", "n": [20, 21, None]}):
-        values = from_values(short, given, folder).values
+    for supplied in (
+        {"x": "a.png", "n": "20,21"},
+        {"x[0]": "a.png", "x[1]": "", "n": [20, 21, None]},
+    ):
+        values = from_values(short, supplied, folder).values
         assert [value is None for value in values] == [False, True, True, False, False, True]
     with pytest.raises(HxError, match="x: takes at most 3 inputs, but 4 were given"):
         from_values(short, {"x": ["a.png"] * 4, "n": []}, folder)
@@ -171,7 +177,7 @@ def test_a_real_value_on_a_threshold(value, label):
 
 
 @pytest.mark.parametrize(
-    ("given", "labels"),
+    ("supplied", "labels"),
     [
         ({"p.age": "30", "p.home town": "007"}, [0, 1, 0]),
         ({"age": 31, "home town": "Rome", "unused": 5}, [1, 3, 0]),
@@ -180,9 +186,9 @@ def test_a_real_value_on_a_threshold(value, label):
         ({"p": pd.Series({"age": 29.5, "home town": pd.NA})}, [0, 0, 0]),
     ],
 )
-def test_a_tables_row(given, labels):
+def test_a_tables_row(supplied, labels):
     table = signature(p=TABLE)
-    values = from_values(table, given).values
+    values = from_values(table, supplied).values
     assert [label_of(*pair) for pair in zip(table.variables, values, strict=True)] == labels
 
 
@@ -193,7 +199,7 @@ def test_each_label_has_a_value_that_gives_it():
 
 
 @pytest.mark.parametrize(
-    ("given", "types", "decision"),
+    ("supplied", "types", "decision"),
     [
         ("TRUE", [], ((),)),
         (0, [], ()),
@@ -209,13 +215,38 @@ def test_each_label_has_a_value_that_gives_it():
         (np.array([[1, 2], [0, 7]]), ["i32", "i32"], ((0, 7), (1, 2))),
     ],
 )
-def test_answers(given, types, decision):
-    assert repr(read_answer(given, types)) == repr(decision)
+def test_answers(supplied, types, decision):
+    assert repr(read_answer(supplied, types)) == repr(decision)
 
 
 @pytest.mark.parametrize(
-    ("given", "types"), [(2, []), (7.5, ["i32"]), ("x", ["f32"]), ([1, 2, 3], ["i32", "i32"])]
+    ("supplied", "types"), [(2, []), (7.5, ["i32"]), ("x", ["f32"]), ([1, 2, 3], ["i32", "i32"])]
 )
-def test_wrong_answers(given, types):
+def test_wrong_answers(supplied, types):
     with pytest.raises(HxError, match=r"^answer: "):
-        read_answer(given, types)
+        read_answer(supplied, types)
+
+
+WORDS = st.sampled_from(
+    ["a.png", "b.npy", "", "1,2", "[1]", "[", "NA", "1e999", "\0", "\ud800", "."]
+)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3) | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=1),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from([*LINE, "level", "answer", "p", "p.age", "x[2]"]), JSON)
+def test_any_json_is_read_or_refused(folder, name, value):
+    everything = signature(
+        x=(GREY, [2]), labs=LABS, age=AGE, missed=((False, True), [2]), level=REAL, p=TABLE
+    )
+    line = LINE | {"level": 1, "p.age": 3, "home town": "Ely", name: value}
+    try:
+        instance = Record("here", folder, json.dumps(line)).read(everything, ["i32"])
+    except HxError as error:
+        assert str(error).startswith("here: ")
+    else:
+        assert [np.size(values) for values in instance.values] == [24, 24, 3] + [1] * 7
