@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hxdsl.arrays import Bools, Floats
+from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.verifier.graph import GATHER_COST, NODE_COST, Graph
-from hxdsl.verifier.passes import Scratch, clear, entry, inlined, inner, spread
+from hxdsl.verifier.passes import Scratch, clear, copy, entry, inlined, inner, spread
 
 # Between these sizes no product overflows, and what underflows is far below TINY.
 HUGE = 1e100
@@ -26,10 +26,10 @@ class Bounds(NamedTuple):
     size: Floats  # at least the sum of the absolute terms of z; infinite where that is too large
 
 
-@inlined
-def allowance(graph: Graph, size: float) -> float:
-    """The most that rounding can cost a sum whose absolute terms add up to `size`."""
-    return (len(graph.bias) + 16) * ROUNDING * size + TINY if size < HUGE else np.inf
+@entry
+def allowance(nodes: int, size: float) -> float:
+    """The most that rounding can cost a sum over a graph, if its absolute terms add up to `size`."""
+    return (nodes + 16) * ROUNDING * size + TINY if size < HUGE else np.inf
 
 
 @inlined
@@ -57,7 +57,7 @@ def substitute(
         through = sign if node == top else pull[node]
         if through == 0.0 and len(extra) == 0:
             continue
-        if graph.relu[node] and node != top:
+        if node != top and (graph.relu[node] or (graph.maximum[node] and len(extra) > 0)):
             low, high = bounds.low[node], bounds.high[node]
             if len(extra) > 0:
                 through = scratch.slope[node] * pull[node] + extra[node]
@@ -65,8 +65,8 @@ def substitute(
                 through *= chord(low, high)
             elif high <= -low:
                 through = 0.0
-            constant += _least_difference(pull[node], through, low, high)
-            if high > 0.0:
+            constant += _least_difference(pull[node], through, low, high, graph.relu[node])
+            if high > 0.0 or not graph.relu[node]:
                 size += abs(pull[node]) * bounds.size[node]
         if through != 0.0:
             constant += through * graph.bias[node]
@@ -75,20 +75,17 @@ def substitute(
             terms = graph.starts[node + 1] - graph.starts[node]
             work += NODE_COST + terms * (1 if graph.dense[node] else GATHER_COST)
     scratch.work[0] += work
-    return constant - allowance(graph, size) if size < HUGE else -np.inf
+    return constant - allowance(len(graph.bias), size) if size < HUGE else -np.inf
 
 
 @inlined
-def _least_difference(pull: float, through: float, low: float, high: float) -> float:
-    """The least of `pull * relu(z) - through * z`, which is at a bound or at the kink."""
-    if pull == through and low >= 0.0:
-        return 0.0
-    if through == 0.0 and high <= 0.0:
-        return 0.0
-    at_low = pull * max(low, 0.0) - through * low
-    at_high = pull * max(high, 0.0) - through * high
-    least = min(at_low, at_high)
-    return min(least, 0.0) if low < 0.0 < high else least
+def _least_difference(pull: float, through: float, low: float, high: float, relu: bool) -> float:
+    """The least of `pull * h - through * z`, which is at a bound or at the kink."""
+    if not relu or low >= 0.0:
+        return min((pull - through) * low, (pull - through) * high)
+    if high <= 0.0:
+        return 0.0 if through == 0.0 else min(-through * low, -through * high)
+    return min(-through * low, 0.0, (pull - through) * high)
 
 
 @inner
@@ -104,6 +101,26 @@ def at_least_corner(bounds: Bounds, form: Floats, step: float, cut: Floats) -> t
 
 
 @inner
+def bound_gap(
+    graph: Graph,
+    bounds: Bounds,
+    scratch: Scratch,
+    top: int,
+    extra: Floats,
+    margin: float,
+    cut: Floats,
+) -> tuple[float, float]:
+    """A lower bound on `z[top]`, and a limit: `cut . x <= limit` wherever `z[top] <= margin`."""
+    constant = substitute(graph, bounds, scratch, top, 1.0, extra)
+    if constant == -np.inf:
+        clear(cut)
+        return constant, np.inf
+    copy(scratch.pull[: graph.inputs], cut)
+    limit = margin - constant + allowance(len(graph.bias), abs(margin) + abs(constant))
+    return constant + at_least_corner(bounds, cut, 0.0, cut)[0], limit
+
+
+@entry
 def lower_bound(
     graph: Graph, bounds: Bounds, scratch: Scratch, top: int, sign: float, cut: Floats, limit: float
 ) -> float:
@@ -157,6 +174,18 @@ def tighten(
 
 
 @entry
+def narrow(
+    graph: Graph, bounds: Bounds, scratch: Scratch, nodes: Ints, cut: Floats, limit: float
+) -> bool:
+    """Tighten ReLUs to the corner of the box that the cut leaves. True if that leaves no point."""
+    for node in nodes:
+        tighten(graph, bounds, scratch, node, cut, limit)
+        if bounds.low[node] > bounds.high[node]:
+            return True
+    return False
+
+
+@entry
 def propagate(
     graph: Graph, bounds: Bounds, scratch: Scratch, stale: Bools, start: int, work: float
 ) -> int:
@@ -199,7 +228,7 @@ def _interval(graph: Graph, bounds: Bounds, scratch: Scratch, stale: Bools, node
     if not size < HUGE:
         bounds.low[node], bounds.high[node], bounds.size[node] = -np.inf, np.inf, np.inf
         return False
-    slack = allowance(graph, size)
+    slack = allowance(len(graph.bias), size)
     low, high = low - slack, high + slack
     if graph.maximum[node]:
         first, second = columns[0], graph.columns[graph.starts[columns[1]]]

@@ -1,4 +1,4 @@
-"""Few features whose change is enough: for why-not, and for a lower bound on a reason's size."""
+"""Why not: whether a labeling can be reached, and few features whose change is enough."""
 
 from collections.abc import Callable, Sequence
 
@@ -50,32 +50,9 @@ def reach(
             return Change(reached)
         minimal = False
         if shrink:
-            point = _fewer(inquiry.scout, 0, point, reads_target)
+            point = fewer_moves(inquiry.scout, 0, point, reads_target)
             point, minimal = _fewest(inquiry, point, reads_target)
     return Change(True, point, tuple(region.moved(point).nonzero()[0].tolist()), minimal)
-
-
-def disjoint_changes(inquiry: Inquiry) -> int:
-    """Counts disjoint sets that each admit a witness. A sufficient set has a feature of each."""
-    query, scout = inquiry.query, inquiry.scout
-
-    def breaks(point: Floats) -> bool:
-        return bool(query.replay(point).min() <= query.margin)
-
-    unused = np.ones(query.region.features, np.bool_)
-    count = 0
-    while not inquiry.budget.over():
-        scout.enter(unused)
-        points = [
-            _fewer(scout, k, point.copy(), breaks)
-            for k, point in enumerate(scout.suspects.points)
-            if scout.suspects.gaps[k] <= query.margin and breaks(point)
-        ]
-        if not points:
-            break
-        unused &= ~min(map(query.region.moved, points), key=np.count_nonzero)
-        count += 1
-    return count
 
 
 def _seek(
@@ -94,7 +71,7 @@ def _seek(
     return None, None  # a tie that goes to another label
 
 
-def _fewer(scout: Scout, k: int, point: Floats, wanted: Callable[[Floats], bool]) -> Floats:
+def fewer_moves(scout: Scout, k: int, point: Floats, wanted: Callable[[Floats], bool]) -> Floats:
     """A wanted point that moves only the most useful of the features that `point` moves."""
     region = scout.query.region
     for _ in range(RANKINGS):

@@ -3,14 +3,13 @@
 from hxdsl.arrays import Floats
 from hxdsl.verifier.bounds import Bounds, substitute
 from hxdsl.verifier.graph import Graph
-from hxdsl.verifier.passes import Scratch, backward, copy, dot, entry, forward, inlined, inner, whole
+from hxdsl.verifier.passes import Scratch, backward, copy, dot, entry, forward, inlined, inner
 from hxdsl.verifier.simplex import Tableau, minimise
 
 STEPS = 8
 PIECES = 8
 FLAT = 1e-12
 WIDE = 100.0  # stands in for a ReLU's bounds, as a multiple of the largest sum seen
-PATIENCE = 20
 
 
 @inner
@@ -57,12 +56,13 @@ def polish(
     for node in range(graph.inputs, top):
         wide = max(wide, WIDE * abs(scratch.z[node]))
     for node in range(graph.inputs, top):
-        convex, on = node >= graph.network_nodes, scratch.z[node] > 0.0
-        box.low[node] = -wide if convex or not on else 0.0
-        box.high[node] = wide if convex or on else 0.0
+        unwalled = node >= graph.network_nodes or not graph.relu[node]
+        on = scratch.z[node] > 0.0
+        box.low[node] = -wide if unwalled or not on else 0.0
+        box.high[node] = wide if unwalled or on else 0.0
     found = scratch.spare[: graph.inputs]
     for _ in range(PIECES):
-        minimise(graph, box, scratch, lp, top, gap + 1e-6, whole(PATIENCE))
+        minimise(graph, box, scratch, lp, top, gap + 1e-6)
         substitute(graph, box, scratch, top, 1.0, lp.extra)
         crossed = _cross_walls(graph, box, scratch, lp.extra)
         for i in range(graph.inputs):

@@ -6,12 +6,12 @@ import numpy as np
 
 from hxdsl.arrays import Bools
 from hxdsl.verifier.budget import DEFAULT_WORK, Budget
-from hxdsl.verifier.changes import disjoint_changes
 from hxdsl.verifier.deletion import Deletion
 from hxdsl.verifier.inquiry import Inquiry
 from hxdsl.verifier.orders import Order
 from hxdsl.verifier.query import Allowed, Contest, Engine, Query, Region, Stop, Verdict
 from hxdsl.verifier.results import FeatureReason, Witness
+from hxdsl.verifier.smallest import size_bound
 from hxdsl.verifier.witnesses import find_witnesses, witness_at
 
 Labels = tuple[tuple[int, ...], ...]  # some for each head
@@ -44,7 +44,7 @@ def sufficient_features(
             deletion.run()
             free = deletion.free
             witnesses = find_witnesses(inquiry, free, deletion.unknown, labels)
-            bound = disjoint_changes(inquiry) if lower_bound else 0
+            bound = size_bound(inquiry, free) if lower_bound else 0
     features = tuple((~free).nonzero()[0].tolist())
     reached, narrowed = _narrow(region, allowed, labels, free, engine, budget)
     return FeatureReason(

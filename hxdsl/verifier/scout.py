@@ -77,7 +77,7 @@ class Scout:
         self.free[:] = free
         low, high = self._set_box(free)
         points, gradients, gaps = self.suspects
-        points[:] = self._downhill(gradients, points)
+        points[:] = self.downhill(gradients, points)
         points[self._first_learned :] = self._anchors[: self.count - self._first_learned]
         np.clip(points, low, high, out=points)
         self._watch.drifts[:] = 0.0
@@ -120,7 +120,9 @@ class Scout:
         self.count = max(self.count, k + 1)
         self._watch.nodes[k] = self.graph.gaps[self.query.replay(witness).argmin()]
         gradient = self._watch.held.gradients[k] = self._gradient(k, witness)
-        anchor = np.where(self.free.repeat(self.query.region.channels), witness, self._downhill(gradient, witness))
+        anchor = np.where(
+            self.free.repeat(self.query.region.channels), witness, self.downhill(gradient, witness)
+        )
         self._anchors[k - self._first_learned] = anchor
         return k
 
@@ -130,18 +132,22 @@ class Scout:
         point = np.minimum(np.maximum(start, low), high)
         return self._descend(k, point, np.zeros_like(point), goal), point
 
+    def gap_node(self, k: int) -> int:
+        return int(self._watch.nodes[k])
+
+    def downhill(self, gradients: Floats, points: Floats) -> Floats:
+        """The corner of the whole region that each gradient points away from."""
+        region = self.query.region
+        return np.where(gradients > 0.0, region.low, np.where(gradients < 0.0, region.high, points))
+
     def _gradient(self, k: int, point: Floats) -> Floats:
         gradient = np.zeros_like(point)
         self._box.low[: len(point)] = self._box.high[: len(point)] = point
         self._descend(k, point, gradient, -np.inf)
         return gradient
 
-    def _downhill(self, gradients: Floats, points: Floats) -> Floats:
-        region = self.query.region
-        return np.where(gradients > 0.0, region.low, np.where(gradients < 0.0, region.high, points))
-
     def _descend(self, k: int, point: Floats, gradient: Floats, goal: float) -> float:
-        state, top = (self.graph, self._box, self._scratch, self._lp), int(self._watch.nodes[k])
+        state, top = (self.graph, self._box, self._scratch, self._lp), self.gap_node(k)
         gap = descend(*state, top, point, gradient, goal, self._alarm)
         self._charge()
         return gap

@@ -27,7 +27,7 @@ from hxdsl.verifier.passes import (
 )
 
 MAX_ROWS = 200
-GAIN = 0.02  # of the way to the goal: less is a stall
+PIVOTS = 20  # for each row that there is room for; it ends any cycling
 MAX_CELLS = 1 << 22
 TOLERANCE = 1e-11  # of a violation, as a share of the range of what is violated
 
@@ -49,7 +49,7 @@ class Tableau(NamedTuple):
     def of(cls, graph: Graph) -> "Tableau":
         nodes, relus = len(graph.bias), int(graph.relu.sum())
         columns = graph.inputs + relus
-        rows = 2 + min(2 * relus, MAX_ROWS, MAX_CELLS // columns)
+        rows = 2 + min(2 * relus + int(graph.maximum.sum()), MAX_ROWS, MAX_CELLS // columns)
         span, tilt, value, width, extra = np.zeros((5, nodes))
         return cls(
             table=np.empty((rows, columns)),
@@ -66,9 +66,9 @@ class Tableau(NamedTuple):
 
 @inner
 def minimise(
-    graph: Graph, bounds: Bounds, scratch: Scratch, lp: Tableau, top: int, goal: float, patience: int
-) -> float:
-    """Raise a lower bound on `z[top]` until it is best or clear of `goal`, or until `patience` pivots in a row gain little.
+    graph: Graph, bounds: Bounds, scratch: Scratch, lp: Tableau, top: int, goal: float
+) -> None:
+    """Raise a lower bound on `z[top]` until it is the best or is clear of `goal`.
 
     On entry the signs of `scratch.z` hint at the solution. Leaves the point in `lp.value`, with
     its `z` and relaxed `h`, and the dual solution in `scratch.slope` and `lp.extra`.
@@ -76,8 +76,7 @@ def minimise(
     columns = _start(graph, bounds, scratch, lp, top)
     lp.value[top] = _relaxed_forward(graph, scratch, lp, top)
     goal += 0.01 * abs(goal - lp.value[top])
-    pause = scratch.work[0] + SLICE
-    mark, stalled = lp.value[top], 0
+    pause = scratch.work[0] + min(SLICE, PIVOTS * len(lp.basic) * 4 * graph.cost)
     rows = whole(1)
     while lp.value[top] <= goal and rows < len(lp.basic) and scratch.work[0] < pause:
         row, excess, tilt, span = _most_violated(graph, bounds, scratch, lp, top, rows, columns)
@@ -92,15 +91,9 @@ def minimise(
         rows = _pivot(lp, row, rows, columns, entering)
         scratch.work[0] += (3 * rows + 25) * columns
         _relaxed_forward(graph, scratch, lp, top)
-        stalled += 1
-        if lp.value[top] - mark > GAIN * (goal - mark):
-            mark, stalled = lp.value[top], 0
-        if stalled > patience:
-            break
     for column in range(columns):
         if lp.variable[column] < 0:
             lp.extra[-lp.variable[column]] -= lp.table[0, column] * lp.tilt[column]
-    return float(lp.value[top])
 
 
 @inner
@@ -174,12 +167,13 @@ def _most_violated(
             worst, chosen, chosen_excess = abs(excess) / lp.sweep[row], row, excess
     relu, lift, tilt = whole(0), 0.0, 0.0
     for node in range(graph.inputs, top):
-        if graph.relu[node]:
-            low, high = bounds.low[node], bounds.high[node]
-            excess, on_h, on_z = _worst_side(low, high, scratch.z[node], scratch.h[node])
-            if excess > worst * (high - low):
-                worst, relu, chosen_excess = excess / (high - low), node, excess
-                lift, tilt = on_h, on_h * scratch.slope[node] + on_z
+        low, high, z = bounds.low[node], bounds.high[node], scratch.z[node]
+        excess, on_h, on_z = z - high if graph.maximum[node] else 0.0, 0.0, 1.0
+        if graph.relu[node] and not excess > 0.0:
+            excess, on_h, on_z = _worst_side(low, high, z, scratch.h[node])
+        if excess > worst * (high - low):
+            worst, relu, chosen_excess = excess / (high - low), node, excess
+            lift, tilt = on_h, on_h * scratch.slope[node] + on_z
     if relu == 0:
         width = lp.width[lp.basic[chosen]]
         return chosen, chosen_excess, 0.0, -width if chosen_excess > 0.0 else width

@@ -1,0 +1,34 @@
+"""Bounds on every node of a graph, for one box after another."""
+
+import numpy as np
+
+from hxdsl.arrays import Floats
+from hxdsl.verifier.bounds import Bounds, propagate
+from hxdsl.verifier.budget import SLICE
+from hxdsl.verifier.graph import Graph
+from hxdsl.verifier.passes import Scratch
+from hxdsl.verifier.query import Stop
+
+
+class Enclosure:
+    def __init__(self, graph: Graph, scratch: Scratch, stop: Stop) -> None:
+        self._graph, self._scratch, self._stop = graph, scratch, stop
+        self._bounds = Bounds(*np.zeros((3, len(graph.bias))))
+        self._stale = np.ones(len(graph.bias), np.bool_)
+
+    def of(self, low: Floats, high: Floats, work: float) -> Bounds | None:
+        """Good until the next call, which keeps all that its change of box cannot reach.
+
+        None if the stop comes or the work counter passes `work` first.
+        """
+        bounds, stale, counter = self._bounds, self._stale, self._scratch.work
+        node = self._graph.inputs
+        stale[:node] |= (low != bounds.low[:node]) | (high != bounds.high[:node])
+        bounds.low[:node], bounds.high[:node] = low, high
+        while True:
+            node = propagate(self._graph, bounds, self._scratch, stale, node, counter[0] + SLICE)
+            if node == len(stale):
+                stale[:] = False
+                return bounds
+            if counter[0] > work or self._stop.due():
+                return None
