@@ -8,7 +8,7 @@ from hxdsl.explain.result import Explanation
 from hxdsl.explain.wording import describe_claim
 from hxdsl.report import words
 from hxdsl.report.readings import Reading, feature_noun
-from hxdsl.report.words import counted, listed
+from hxdsl.report.words import listed
 
 
 def guarantee(result: Explanation, readings: Sequence[Reading]) -> str:
@@ -121,9 +121,9 @@ def _why_not(result: Explanation, selected: list[Reading]) -> list[str]:
             "but the networks are not shown to read them.",
         ]
     read = [each for each in selected if each.space and each.reason.features is not None]
-    changes = counted(len(selected), "changed input")
+    changes = "this change" if len(selected) == 1 else "these changes"
     return [
-        f"Checked: with the {changes}, the whole model gives {outcome}{assuming}.",
+        f"Checked: with {changes}, the whole model gives {outcome}{assuming}.",
         _fewest(result),
         f"No part of the changed {_noun(read)} would do." * bool(read and result.guarantee.minimal),
     ]

@@ -90,6 +90,6 @@ def _extent(space: Space | None, reason: InputReason) -> str:
     remarks = [
         f"{len(reason.undecided):,} undecided" if reason.undecided else "",
         "a near tie" if reason.near_tie else "",
-        f"no set has under {reason.lower_bound:,}" if (reason.lower_bound or 0) > 1 else "",
+        f"lower bound {reason.lower_bound:,}" if (reason.lower_bound or 0) > 1 else "",
     ]
     return extent + (f" ({'; '.join(filter(None, remarks))})" if any(remarks) else "")
