@@ -65,7 +65,9 @@ class _Comparison:
             for epsilon in self.epsilons:
                 make = partial(hierarchical, model, neural="formal", epsilon=epsilon)
                 title = f"HX-formal, epsilon {epsilon:g}"
-                methods[title] = self._measure(f"formal-{epsilon:g}", make, effort.instances)
+                methods[title] = self._measure(
+                    f"formal-{epsilon:g}", make, effort.instances, proved_at=epsilon
+                )
         make = partial(hierarchical, model, neural="shap", symbolic="smallest")
         methods["HX-SHAP"] = self._measure("hx-shap", make, effort.instances)
         methods["Scallop-SHAP"] = self._measure(
@@ -80,7 +82,12 @@ class _Comparison:
         return Results(model, self.training, baseline, methods)
 
     def _measure(
-        self, name: str, make: Callable[[], Method], count: int, warm: bool = True
+        self,
+        name: str,
+        make: Callable[[], Method],
+        count: int,
+        warm: bool = True,
+        proved_at: float = -1,
     ) -> list[Entry]:
         examples = self.model.examples
         count = min(count, len(examples))
@@ -97,10 +104,10 @@ class _Comparison:
             explain, instance, started = method(), examples[number], time.process_time()
             sets = explain(instance)
             seconds = time.process_time() - started
-            checks = (
-                sufficiency.check(self.model.bundle, instance, sets, e) for e in self.epsilons
-            )
-            verdicts = [verdict.name.lower() for verdict in checks]
+            verdicts = [
+                sufficiency.check(self.model.bundle, instance, sets, each, proved_at).name.lower()
+                for each in self.epsilons
+            ]
             return {"sets": list(sets.items()), "seconds": seconds, "verdicts": verdicts}
 
         return [self.journal.once(f"{name}-{n}", partial(measure, n)) for n in range(count)]

@@ -16,8 +16,9 @@ def side_by_side(results: Results, number: int) -> Image.Image:
         for method, entries in results.methods.items()
         if number < len(entries)
     ]
-    legend = caption("Orange frames mark each method's features. Pale inputs have none.", WIDTH, 14)
-    body = flow([flow(panels, WIDTH, GAP), legend], 0, GAP)
+    body = flow(panels, WIDTH, GAP)
+    legend = "Orange frames mark each method's features. Pale inputs have none."
+    body = flow([body, caption(legend, body.width, 14)], 0, GAP)
     page = Image.new("RGB", (body.width + 2 * GAP, body.height + 2 * GAP), PAPER)
     page.paste(body, (GAP, GAP))
     return page

@@ -10,7 +10,7 @@ from hxdsl.bundle.instance import Instance
 from hxdsl.explain.case import Case
 from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
 from hxdsl.explain.clock import Clock
-from hxdsl.explain.labeling import Labels, absent_inputs, read_instance
+from hxdsl.explain.labeling import absent_inputs, read_instance
 from hxdsl.explain.oracle import Oracle, within
 from hxdsl.explain.sat import Effort, Spent
 from hxdsl.network.layers import Network
@@ -19,39 +19,93 @@ from hxdsl.verifier.reasons import escape
 from hxdsl.verifier.results import Witness
 
 SAT_WORK = 100_000_000
+GLANCE, LOOK = 2e8, 3e9  # work for one query: of any input, and then of those with fixed features
 
 
 def check(
-    bundle: Bundle, instance: Instance, fixed: Mapping[int, Collection[int]], epsilon: float
+    bundle: Bundle,
+    instance: Instance,
+    fixed: Mapping[int, Collection[int]],
+    epsilon: float,
+    proved_at: float = -1,
 ) -> Verdict:
-    """Every other feature of every input moves by up to epsilon. Other plain values are free."""
+    """Every other feature of every input moves by up to epsilon. Other plain values are free.
+
+    A set already proved at an epsilon as large is only searched briefly for a counterexample.
+    """
     if not all(isinstance(network, Network) for network in bundle.networks.values()):
         return Verdict.UNKNOWN
-    case = _case(bundle, instance, epsilon)
-    sources = bundle.plan.signature.inputs
-    held = {v: {case.labels[v]} for index in fixed for v in sources[index].variables}
     try:
-        oracle = Oracle(case.goal, case.labels, Effort(case.clock.stop, SAT_WORK))
-        read = [i for i, value in enumerate(instance.values) if isinstance(value, np.ndarray)]
-        possible, shown = dict(held), dict(held)
-        seen: dict[int, set[Labels]] = {}
-        # The inputs without fixed features need no verifier if the others keep the claim alone.
-        for indices in ([i for i in read if i in fixed], [i for i in read if i not in fixed]):
-            for index in indices:
-                allowed, seen[index] = _reach(case.region(index), fixed.get(index, ()))
-                for head, variable in enumerate(sources[index].variables):
-                    possible[variable] = allowed[head]
-                    shown[variable] = {labels[head] for labels in seen[index]}
-            if not oracle.sat.solve(within(case.goal.cnf, possible)):
-                return Verdict.PROVED
-        if not oracle.sat.solve(within(case.goal.cnf, shown)):
-            return Verdict.UNKNOWN
+        search = _Search(_case(bundle, instance, epsilon), fixed)
+        if epsilon > proved_at:
+            return search.run((GLANCE, LOOK))
+        return Verdict.REFUTED if search.run((GLANCE,)) is Verdict.REFUTED else Verdict.PROVED
     except Spent:
         return Verdict.UNKNOWN
-    labels = oracle.counterexample()
-    # Each head's label was witnessed, but perhaps not together with the others of its picture.
-    real = all(tuple(labels[v] for v in sources[i].variables) in seen[i] for i in seen)
-    return Verdict.REFUTED if real else Verdict.UNKNOWN
+
+
+class _Search:
+    """Closes in on each input's labels from both sides, as far as the claim needs."""
+
+    def __init__(self, case: Case, fixed: Mapping[int, Collection[int]]) -> None:
+        self._case, self._fixed = case, fixed
+        self._oracle = Oracle(case.goal, case.labels, Effort(case.clock.stop, SAT_WORK))
+        values = enumerate(case.instance.values)
+        self._seen = {i: {case.labels_of(i)} for i, v in values if isinstance(v, np.ndarray)}
+        given = fixed.keys() - self._seen.keys()
+        # By variable. One that is left out may take any label.
+        self._possible = {v: {case.labels[v]} for i in given for v in case.input(i).variables}
+        self._shown = self._possible | {
+            v: {case.labels[v]} for i in self._seen for v in case.input(i).variables
+        }
+
+    def run(self, efforts: tuple[float, ...]) -> Verdict:
+        case, unsettled = self._case, set(self._seen)
+        for work in efforts:
+            waiting = set(unsettled)
+            while not self._breaks(self._shown):
+                if not self._breaks(self._possible):
+                    return Verdict.PROVED
+                if not waiting:
+                    break
+                labels = enumerate(self._oracle.counterexample())
+                changed = {case.goal.inputs[v] for v, label in labels if label != case.labels[v]}
+                index = min(waiting & self._fixed.keys() or waiting & changed or waiting)
+                waiting.remove(index)
+                if self._examine(index, work):
+                    unsettled.remove(index)
+            else:
+                return Verdict.REFUTED if self._witnessed() else Verdict.UNKNOWN
+            unsettled &= self._fixed.keys()
+        return Verdict.UNKNOWN
+
+    def _breaks(self, box: Mapping[int, Collection[int]]) -> bool:
+        return self._oracle.sat.solve(within(self._case.goal.cnf, box))
+
+    def _witnessed(self) -> bool:
+        """Each head's label has a witness, but perhaps not one with the other heads' labels."""
+        labels, source = self._oracle.counterexample(), self._case.input
+        return all(
+            tuple(labels[v] for v in source(index).variables) in seen
+            for index, seen in self._seen.items()
+        )
+
+    def _examine(self, index: int, work: float) -> bool:
+        """Whether it was proved that the input reaches no label beyond those found."""
+        region, seen = self._case.region(index), self._seen[index]
+        fixed, variables = self._fixed.get(index, ()), self._case.input(index).variables
+        allowed = [set(self._shown[variable]) for variable in variables]
+        while isinstance(
+            found := escape(region, tuple(map(tuple, allowed)), fixed, work=work), Witness
+        ):
+            seen.add(found.labels)
+            if not _widen(allowed, region, found):
+                break
+        for head, variable in enumerate(variables):
+            self._shown[variable] = {labels[head] for labels in seen}
+            if found is Verdict.PROVED:
+                self._possible[variable] = allowed[head]
+        return found is Verdict.PROVED
 
 
 def _case(bundle: Bundle, instance: Instance, epsilon: float) -> Case:
@@ -63,18 +117,10 @@ def _case(bundle: Bundle, instance: Instance, epsilon: float) -> Case:
     return Case(bundle, instance, labels, goal, policy, None, Clock(None))
 
 
-def _reach(region: Region, fixed: Collection[int]) -> tuple[list[set[int]], set[Labels]]:
-    """For each head the labels that are not proved out of reach, and the readings witnessed."""
-    present = tuple(region.labels(region.point))
-    allowed, seen = [{label} for label in present], {present}
-    while isinstance(found := escape(region, tuple(map(tuple, allowed)), fixed), Witness):
-        seen.add(found.labels)
-        logits, before = region.network.logits(found.point), sum(map(len, allowed))
-        for labels, head in zip(allowed, region.head_logits(), strict=True):
-            own = logits[head.start : head.stop]
-            labels.update(np.flatnonzero(own.max() - own <= region.margin).tolist())
-        if sum(map(len, allowed)) == before:
-            break
-    if found is not Verdict.PROVED:
-        allowed = [set(range(size)) for size in region.heads]
-    return allowed, seen
+def _widen(allowed: list[set[int]], region: Region, witness: Witness) -> bool:
+    """Add the labels that come within the margin at a witness. False if none is new."""
+    logits, before = region.network.logits(witness.point), sum(map(len, allowed))
+    for labels, head in zip(allowed, region.head_logits(), strict=True):
+        own = logits[head.start : head.stop]
+        labels.update(np.flatnonzero(own.max() - own <= region.margin).tolist())
+    return sum(map(len, allowed)) > before

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from hxdsl.errors import HxError, writing
 
-FULL, QUICK = (50, 5, 60_000), (5, 1, 4_000)
+FULL, QUICK = (50, 3, 40_000), (5, 1, 4_000)
 
 
 def bench(
@@ -15,9 +15,9 @@ def bench(
         bool, Option("--quick", help="Few instances and a barely trained CNN.")
     ] = False,
     instances: Annotated[int | None, Option(min=1, help="For each method (50).")] = None,
-    slow_instances: Annotated[int | None, Option(min=0, help="For Scallop-SHAP (5).")] = None,
+    slow_instances: Annotated[int | None, Option(min=0, help="For Scallop-SHAP (3).")] = None,
     cnn_samples: Annotated[
-        int | None, Option(min=100, help="Tasks shown to the CNN (60,000).")
+        int | None, Option(min=100, help="Tasks shown to the CNN (40,000).")
     ] = None,
     example: Annotated[int, Option(min=0, help="The instance that is drawn.")] = 0,
     out: Annotated[Path, Option(metavar="DIR", help="Models, results and pictures.")] = Path(

@@ -29,10 +29,11 @@ def read_frame(path: Path, categorical: Collection[str] = ()) -> pd.DataFrame:
     Numbers get a decimal point and no thousands marks, except in the columns of `categorical`.
     """
     suffix = path.suffix.lower()
+    workbook = suffix in (".xlsx", ".xlsm")
     try:
         if suffix in (".parquet", ".pq"):
             return _read_parquet(path)
-        frame = _read_workbook(path) if suffix in (".xlsx", ".xlsm") else _read_separated(path)
+        frame = _read_workbook(path) if workbook else _read_separated(path)
     except UnicodeDecodeError:
         raise HxError(f"{path}: is not UTF-8 text; save it as CSV UTF-8, or as xlsx") from None
     except OSError as error:
@@ -41,7 +42,7 @@ def read_frame(path: Path, categorical: Collection[str] = ()) -> pd.DataFrame:
         raise HxError(f"{path}: cannot be read as a table: {str(error).strip()}") from None
     except csv.Error as error:
         raise HxError(f"{path}: cannot be read as a table: {error}; is a quote open?") from None
-    return with_plain_numbers(frame, path, categorical)
+    return with_plain_numbers(frame, path, categorical, marked_only=workbook)
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

@@ -36,13 +36,17 @@ POINT, COMMA = Notation(".", "," + SPACES), Notation(",", "." + SPACES)
 
 
 def with_plain_numbers(
-    frame: pd.DataFrame, path: Path, categorical: Collection[str]
+    frame: pd.DataFrame, path: Path, categorical: Collection[str], marked_only: bool
 ) -> pd.DataFrame:
-    """A column's own cells decide its notation, and where they cannot, the other columns do."""
+    """A column's own cells decide its notation, and where they cannot, the other columns do.
+
+    `marked_only` is for a workbook, where a cell that holds a number always reads with a point.
+    """
     marked = [name for name in frame if name not in categorical and _has_marks(frame[name])]
     if not marked:
         return frame
-    possible = {name: _notations(frame[name]) for name in frame if name not in categorical}
+    names = marked if marked_only else [name for name in frame if name not in categorical]
+    possible = {name: _notations(frame[name]) for name in names}
     certain = {found[0] for found in possible.values() if len(found) == 1}
     for name, notations in possible.items():
         if len(notations) == 2 and len(certain) == 1:

@@ -65,6 +65,11 @@ def test_gzip_parquet_and_xlsx(tmp_path):
         assert rows_of(tmp_path / name) == ROWS
 
 
+def test_a_workbooks_numbers_do_not_follow_its_text(tmp_path):
+    pd.DataFrame({"a": [1.234], "b": ["0,5"]}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert rows_of(tmp_path / "t.xlsx") == [{"a": 1.234, "b": 0.5}]
+
+
 def test_categorical_columns_keep_their_spelling(tmp_path):
     path = saved(tmp_path, 'zip,grade\n007,"1,5"\n010,"2,0"\n')
     assert rows_of(path, categorical=["zip", "grade"])[0] == {"zip": "007", "grade": "1,5"}
