@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from hxdsl.errors import Diagnostic, SourceError, Span, did_you_mean
@@ -12,7 +13,7 @@ from hxdsl.logic.desugar import desugar
 from hxdsl.logic.inference import ONLY, Slot
 from hxdsl.logic.library import PREDICATES, UNSUPPORTED
 from hxdsl.logic.sources import read_facts, resolve_imports
-from hxdsl.logic.strata import Stratum, stratify
+from hxdsl.logic.strata import Stratum, Uses, stratify
 from hxdsl.logic.translation import Translation
 from hxdsl.syntax import scallop_tree as tree
 from hxdsl.syntax.collector import collector_paused
@@ -29,7 +30,7 @@ class InputRelation:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CheckedProgram:
     types: dict[str, tuple[str, ...]]  # of every relation, with aliases resolved
     spans: dict[str, Span]  # where each is first defined
@@ -40,6 +41,10 @@ class CheckedProgram:
     items: tuple[tree.Item, ...]  # imports resolved and sugar removed
     files: tuple[Path, ...]
     warnings: tuple[Diagnostic, ...]
+
+    @cached_property
+    def uses(self) -> Uses:
+        return Uses(self.strata)
 
 
 @collector_paused()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TypeAlias
+from typing import NoReturn, TypeAlias
 
 from hxdsl import limits
 from hxdsl.errors import Diagnostic, SourceError
@@ -70,6 +70,8 @@ class Emitter:
 
         Each must bind the `required` ones; the `wanted` ones are kept if they are bound.
         """
+        if len(parts) > limits.CONDITIONS.value:
+            self._refuse(limits.CONDITIONS)
         bodies: list[Body] = []
         bindings = []
         for alternative in self._alternatives(parts, required | wanted):
@@ -117,12 +119,14 @@ class Emitter:
         return bodies
 
     def _product(self, bodies: list[Body], options: list[Body]) -> list[Body]:
-        limit = limits.ALTERNATIVES
-        if len(bodies) * len(options) > limit.value:
-            message = f"the rule for `{self._origin.relation}` has {limit.refusal}"
-            hint = f"give some `or` a relation of its own, or {limit.hint}"
-            raise SourceError([Diagnostic(self._origin.span, message, hint)])
+        if len(bodies) * len(options) > limits.ALTERNATIVES.value:
+            self._refuse(limits.ALTERNATIVES)
         return [body + option for body in bodies for option in options]
+
+    def _refuse(self, limit: limits.Limit) -> NoReturn:
+        message = f"the rule for `{self._origin.relation}` has {limit.refusal}"
+        hint = f"give a part of it a relation of its own, or {limit.hint}"
+        raise SourceError([Diagnostic(self._origin.span, message, hint)])
 
     def _folded(self, bodies: list[Body], used_later: frozenset[str]) -> list[Body]:
         """One atom for all the bodies, if each runs by itself and binds what later parts share."""

@@ -22,7 +22,7 @@ ALWAYS = 0  # the premise that stands in for the negation of a row that can neve
 
 # A step is about the time of one match in a join.
 FACT_STEPS = 5
-GATE_STEPS = 18
+GATE_STEPS = 26
 
 
 class OverLimitError(Exception):

@@ -1,10 +1,11 @@
 """Orders the literals of a clause, and cuts it into stages wherever bindings can merge."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from math import inf
 from operator import itemgetter
+from typing import NamedTuple
 
 from hxdsl.logic import projection, steps
 from hxdsl.logic.binding import assignment, is_known
@@ -22,6 +23,16 @@ from hxdsl.logic.clauses import (
 from hxdsl.logic.inference import Slot
 from hxdsl.logic.ledger import Index, Ledger, Table
 from hxdsl.logic.steps import Getter, Step, evaluator, picker
+
+_STEPS_TO_WEIGH = 15  # a literal, each time that the next one is chosen
+
+
+class Probe(NamedTuple):
+    """An equation of which one side is known."""
+
+    equation: Apply
+    known: Term
+    unknown: Term
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +54,18 @@ def _size(term: Term) -> int:
     return 1 + sum(map(_size, term.operands)) if isinstance(term, Apply) else 0
 
 
+def _computed_keys(atom: Match, probes: Iterable[Probe]) -> list[Probe]:
+    """Those whose other side the atom's row determines, so that an index can answer them."""
+    return [probe for probe in probes if is_known(probe.unknown, atom.variables)]
+
+
 class _Planner:
     def __init__(self, clause: Clause, ledger: Ledger) -> None:
         self._ledger = ledger
         self._span = clause.origin.span
         self._head = clause.head
         self._pending = list(clause.body)
+        self._places: dict[object, int] = {literal: at for at, literal in enumerate(clause.body)}
         conditions = [literal for literal in clause.body if isinstance(literal, Apply)]
         self._ranks = projection.evaluation_order([*conditions, *clause.head])
         self._names = (f"#plan{number}" for number in count())
@@ -59,7 +76,7 @@ class _Planner:
         self._positions = {name: position for position, name in enumerate(variables)}
         self._width = len(variables)
         self._varying = set(variables)  # those in which two bindings of this stage can differ
-        self._premises: list[int] = []
+        self._premises: list[tuple[int, int]] = []  # the place in the rule, and in the binding
         self._steps: list[Step] = []
         self._start = self._payer = steps.Source(self._ledger.budget, 1)
 
@@ -67,23 +84,23 @@ class _Planner:
         if first:
             self._pending.remove(first)
             self._take_columns(first.arguments, set())
-            self._take_premise()
+            self._take_premise(first)
         self._run_ready()
         while self._pending:
+            self._ledger.budget.spend(_STEPS_TO_WEIGH * len(self._pending))
             self._merge_if_useful()
-            literal = min(self._candidates(), key=self._cost)
-            self._pending.remove(literal)
-            if isinstance(literal, Match):
-                self._join(literal)
-            else:
-                self._produce(literal)
+            for literal in self._next_literals():
+                if isinstance(literal, Match):
+                    self._join(literal)
+                else:
+                    self._produce(literal)
             self._run_ready()
         self._finish([self._position(term) for term in self._head])
         return self._stages
 
     def _finish(self, positions: list[int]) -> None:
-        weight = self._start.weight
-        self._stages.append(Stage(self._steps, weight, picker(positions), picker(self._premises)))
+        premises_of = picker([position for _, position in sorted(self._premises)])
+        self._stages.append(Stage(self._steps, self._start.weight, picker(positions), premises_of))
 
     def _add(self, step: Step, weight: int) -> None:
         self._steps.append(step)
@@ -93,8 +110,9 @@ class _Planner:
         self._width += 1
         return self._width - 1
 
-    def _take_premise(self) -> None:
-        self._premises.append(self._grow())
+    def _take_premise(self, atom: Match | None = None) -> None:
+        """Without an atom, it is the fact that stands for the earlier stages."""
+        self._premises.append((self._places.get(atom, -1), self._grow()))
 
     def _position(self, term: Term) -> int:
         """Where the binding holds the term's value, once a step has computed it."""
@@ -129,7 +147,7 @@ class _Planner:
         elif isinstance(literal, Match) and literal.negated:
             table, row_of = self._ledger.tables[literal.relation], self._row_getter(literal)
             self._add(steps.absent(table, row_of, self._ledger), 1)
-            self._take_premise()
+            self._take_premise(literal)
         elif (
             isinstance(literal, Generate) and literal.predicate == "range" and literal.arguments[0]
         ):
@@ -144,39 +162,47 @@ class _Planner:
     def _row_getter(self, atom: Match) -> Getter:
         return picker([self._position(argument) for argument in atom.arguments if argument])
 
-    def _candidates(self) -> Iterator[Match | Generate]:
-        for literal in self._pending:
-            if (isinstance(literal, Match) and not literal.negated) or (
-                isinstance(literal, Generate)
-                and variables_in(literal.given) <= self._positions.keys()
-            ):
-                yield literal
-
-    def _cost(self, literal: Match | Generate) -> tuple[int, float, int]:
-        """Lookups, then joins, then products. Expressions break ties, so partial results merge."""
-        new = literal.variables - self._positions.keys()
-        rank = min((self._ranks.get(name, inf) for name in new), default=0)
-        if isinstance(literal, Generate):
-            matched = any(
-                isinstance(p, Match) and not p.negated and p.variables & new for p in self._pending
-            )
-            return 4 if matched and literal.predicate == "range" else 2, rank, 0
-        size = len(self._ledger.tables[literal.relation].entries)
-        if not new:
-            return 0, 0, 0
-        linked = len(new) < len(literal.variables) or any(self._computed_keys(literal))
-        constants = sum(isinstance(argument, Const) for argument in literal.arguments)
-        return 1 if linked else 3, rank, size >> 3 * constants
-
-    def _computed_keys(self, atom: Match) -> Iterator[tuple[Apply, Term, Term]]:
-        """Equations between something known and something that the atom's row determines."""
+    def _next_literals(self) -> Sequence[Match | Generate]:
+        """Every atom that only needs a lookup, or else the cheapest way to bind more."""
         bound = self._positions.keys()
+        atoms = [p for p in self._pending if isinstance(p, Match) and not p.negated]
+        chosen: Sequence[Match | Generate] = [
+            atom for atom in atoms if atom.variables <= bound and None not in atom.arguments
+        ]
+        if not chosen:
+            generators = [
+                p
+                for p in self._pending
+                if isinstance(p, Generate) and variables_in(p.given) <= bound
+            ]
+            matched = {name for atom in atoms for name in atom.variables}
+            probes = list(self._probes())
+            candidates: list[Match | Generate] = [*atoms, *generators]
+            chosen = [min(candidates, key=lambda p: self._cost(p, matched, probes))]
+        taken = set(chosen)
+        self._pending = [literal for literal in self._pending if literal not in taken]
+        return chosen
+
+    def _cost(
+        self, literal: Match | Generate, matched: set[str], probes: list[Probe]
+    ) -> tuple[int, float, int]:
+        """Joins come before products. Expressions break ties, so that partial results merge."""
+        new = [name for name in literal.variables if name not in self._positions]
+        rank = min([self._ranks.get(name, inf) for name in new], default=-1)
+        if isinstance(literal, Generate):
+            # A range only has to test a variable that an atom can bind.
+            return 3 if literal.predicate == "range" and matched.intersection(new) else 1, rank, 0
+        is_linked = len(new) < max(1, len(literal.variables)) or _computed_keys(literal, probes)
+        constants = sum([isinstance(argument, Const) for argument in literal.arguments])
+        size = len(self._ledger.tables[literal.relation].entries) >> 3 * constants
+        return 0 if is_linked else 2, rank, size
+
+    def _probes(self) -> Iterator[Probe]:
         for literal in self._pending:
             if isinstance(literal, Apply) and literal.operator == "==":
-                for known, own in (literal.operands, literal.operands[::-1]):
-                    if is_known(known, bound) and is_known(own, atom.variables):
-                        yield literal, known, own
-                        break
+                for known, unknown in (literal.operands, literal.operands[::-1]):
+                    if is_known(known, self._positions.keys()):
+                        yield Probe(literal, known, unknown)
 
     def _join(self, atom: Match) -> None:
         table, bound = self._ledger.tables[atom.relation], self._positions.keys()
@@ -188,15 +214,17 @@ class _Planner:
         if len(keys) == len(atom.arguments):
             self._add(steps.present(table, self._row_getter(atom)), 1)
         else:
-            computed = list(self._computed_keys(atom))
-            for condition, _, _ in computed:
-                self._pending.remove(condition)
-            probe = [self._position(term) for term in (*keys.values(), *(c[1] for c in computed))]
-            index = self._index(table, atom, list(keys), [own for _, _, own in computed])
+            computed = _computed_keys(atom, self._probes())
+            for key in computed:
+                self._pending.remove(key.equation)
+            probe = [
+                self._position(term) for term in (*keys.values(), *(c.known for c in computed))
+            ]
+            index = self._index(table, atom, list(keys), [key.unknown for key in computed])
             key_of = itemgetter(*probe) if probe else picker(())
             self._multiply(steps.Join(self._ledger.budget, 1, table, index, key_of))
             self._take_columns(atom.arguments, set(keys))
-        self._take_premise()
+        self._take_premise(atom)
 
     def _index(
         self, table: Table, atom: Match, columns: list[int], terms: list[Term]

@@ -27,6 +27,18 @@ def reads(definition: Definition) -> Iterator[str]:
         yield from filter(None, (definition.source, definition.domain))
 
 
+class Uses:
+    """For each relation, the definitions that read it and those that add to it."""
+
+    def __init__(self, strata: Iterable[Stratum]) -> None:
+        self.readers: defaultdict[str, list[Definition]] = defaultdict(list)
+        self.writers: defaultdict[str, list[Definition]] = defaultdict(list)
+        for definition in chain.from_iterable(stratum.definitions for stratum in strata):
+            self.writers[definition.relation].append(definition)
+            for relation in dict.fromkeys(reads(definition)):
+                self.readers[relation].append(definition)
+
+
 def stratify(
     definitions: list[Definition], roots: Iterable[str], mistakes: list[Diagnostic]
 ) -> tuple[Stratum, ...]:

@@ -4,7 +4,6 @@ If all that the rules do with a value is compare it with constants, then one val
 all those between two constants. Any other use is refused.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from hxdsl.errors import Diagnostic, SourceError, Span
@@ -16,7 +15,6 @@ from hxdsl.logic.clauses import (
     Apply,
     Clause,
     Const,
-    Definition,
     Facts,
     Generate,
     Match,
@@ -25,7 +23,6 @@ from hxdsl.logic.clauses import (
 )
 from hxdsl.logic.ledger import Budget, OverLimitError
 from hxdsl.logic.steps import evaluator
-from hxdsl.logic.strata import reads
 from hxdsl.values import Value
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
@@ -45,13 +42,7 @@ def comparisons(checked: CheckedProgram, relation: str, column: int) -> list[tup
 class _Flow:
     def __init__(self, checked: CheckedProgram, name: str) -> None:
         self._name, self._needed = name, checked.needed
-        self._readers: defaultdict[str, list[Definition]] = defaultdict(list)
-        self._writers: defaultdict[str, list[Definition]] = defaultdict(list)
-        for stratum in checked.strata:
-            for definition in stratum.definitions:
-                self._writers[definition.relation].append(definition)
-                for relation in dict.fromkeys(reads(definition)):
-                    self._readers[relation].append(definition)
+        self._readers, self._writers = checked.uses.readers, checked.uses.writers
         self._pending: list[tuple[str, int]] = []
         self._reached: set[tuple[str, int]] = set()
         self.found: dict[tuple[str, Value], None] = {}

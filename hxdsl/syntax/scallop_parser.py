@@ -7,12 +7,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, cast
 
-from lark import Lark, UnexpectedToken
+from lark import Lark
 
 from hxdsl import limits
 from hxdsl.errors import Diagnostic, Source, SourceError
 from hxdsl.syntax import scallop_tree as tree
 from hxdsl.syntax.collector import collector_paused
+from hxdsl.syntax.scallop_driver import Driver, UnexpectedTokenError
 from hxdsl.syntax.scallop_reductions import PRECEDENCE, Reductions
 from hxdsl.syntax.scallop_tokens import ITEM_WORDS, RESERVED, Lexer, Token
 
@@ -31,9 +32,9 @@ def grammar_text() -> str:
 
 
 @cache
-def _front_end() -> tuple[Lexer, Lark]:
+def _front_end() -> tuple[Lexer, Driver, Lark]:
     parser = Lark(grammar_text(), parser="lalr", lexer="basic", transformer=Reductions())
-    return Lexer(parser.terminals), parser
+    return Lexer(parser.terminals), Driver(parser), parser
 
 
 @collector_paused()
@@ -41,14 +42,14 @@ def parse_scallop(source: Source, start: int = 0, end: int | None = None) -> tre
     """Parse `source.text[start:end]`, or raise SourceError with each item's first mistake."""
     end = len(source.text) if end is None else end
     limits.SOURCE_BYTES.check(end - start, source.name)
-    lexer, parser = _front_end()
+    lexer, driver, parser = _front_end()
     deepest = limits.NESTING.value
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 500 + _FRAMES_A_LEVEL * deepest))
     items: list[tree.Item] = []
     mistakes: list[Diagnostic] = []
     for tokens in _item_tokens(lexer.tokens(source, start, end)):
         try:
-            item = _parse_item(parser, tokens)
+            item = _parse_item(driver, parser, tokens)
             if len(tokens) > deepest and not isinstance(item, tree.FactSet):
                 _check_depth(item, deepest)
             items.append(item)
@@ -78,16 +79,13 @@ def _ends_item(last: Token, word: Token) -> bool:
     return last.value != "extern" and not used_as_name
 
 
-def _parse_item(parser: Lark, tokens: list[Token]) -> tree.Item:
+def _parse_item(driver: Driver, parser: Lark, tokens: list[Token]) -> tree.Item:
     last = tokens[-1]
     tokens.append(Token("$END", "", last.source, last.line, last.column + len(last.value)))
-    feed = cast(Any, parser.parse_interactive().parser_state.feed_token)
     try:
-        for token in tokens[:-1]:
-            feed(token)
-        item: tree.Item = feed(tokens[-1], is_end=True)[0]
-    except UnexpectedToken as error:
-        position = tokens.index(cast(Token, error.token))
+        item: tree.Item = driver.parse(tokens)[0]
+    except UnexpectedTokenError as error:
+        position = tokens.index(error.token)
         raise SourceError([_unexpected(parser, tokens[:position], tokens[position])]) from None
     if isinstance(item, tree.Rule | tree.AggregateRule) and last.line > item.span.line:
         return replace(item, last_line=last.line)

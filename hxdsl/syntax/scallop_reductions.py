@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NoReturn, TypeAlias
 
 from lark import Transformer
@@ -93,7 +93,9 @@ class Reductions(Transformer[Any, Any]):
         return tree.Setting((name or value).span, name and name.value, value.value)
 
     def setting_list(self, parts: Parts) -> tree.Setting:
-        return tree.Setting(parts[0].span, None, tuple(part.value for part in parts[1:]))
+        """Inner lists are flattened, as no attribute that we know takes any."""
+        lists = (p.value if isinstance(p.value, tuple) else (p.value,) for p in parts[1:])
+        return tree.Setting(parts[0].span, None, tuple(chain.from_iterable(lists)))
 
     def setting_values(self, parts: Parts) -> tree.Setting:
         return self.setting_list([parts[0][0], *parts[0]])
