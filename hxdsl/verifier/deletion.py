@@ -9,43 +9,41 @@ import numpy as np
 
 from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.verifier.inquiry import Inquiry
-from hxdsl.verifier.orders import Order, Ranking, paper_order
+from hxdsl.verifier.orders import Ranking
 from hxdsl.verifier.query import Verdict
 
 RANKINGS = 12
 
 
 class Deletion:
-    """Positions count along the order. All before `_settled` are final; up to `_cursor`, guesses."""
+    """Positions count along the order. Those before `_settled` are final, then come guesses."""
 
-    def __init__(self, inquiry: Inquiry, order: Order) -> None:
-        region = inquiry.query.region
+    def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry, self._scout = inquiry, inquiry.scout
-        self._order = paper_order(region) if order == "paper" else np.arange(region.features)
-        self._ranking = Ranking(self._scout) if order == "auto" else None
+        self.free: Bools = np.zeros(inquiry.query.region.features, np.bool_)  # proved
+        self.unknown: Bools = np.zeros_like(self.free)  # kept for want of an answer
+        self._last_proof = 0.0  # its work
+
+    def run(self, order: Ints, ranking: Ranking | None = None) -> None:
+        """Try features that are still kept. A `ranking` may reorder them until the first proof."""
+        self._order, self._ranking = order, ranking
         self._rankings_left = RANKINGS
         self._settled = self._cursor = 0
-        self._quota = region.features  # of features for one proof
-        self._last_proof = 0.0  # its work
+        self._quota = len(order)  # of features for one proof
         self._too_many = 0  # how many more made a check unknown, if one did
-        self.free: Bools = np.zeros(region.features, np.bool_)  # proved
-        self.unknown: Bools = np.zeros(region.features, np.bool_)
-
-    def run(self) -> None:
         if not self._rank():
             self._scout.enter(self.free)
         budget = self._inquiry.budget
-        while self._settled < len(self._order) and not budget.over():
-            if budget.effort < self._last_proof:  # a larger box will hardly be proved for less
-                break
-            self._guess()
+        # A larger box will hardly be proved for less than the last one.
+        while self._settled < len(order) and budget.effort > self._last_proof and not budget.over():
+            quota = self._quota - len(self._guesses())
+            self._cursor = self._scout.advance(self._order, self._cursor, quota)
             self._prove()
         if budget.stop.due():
             self._salvage()
         self.unknown[self._order[self._settled :]] = True
 
     def _rank(self) -> bool:
-        """Choose the order anew, if it is ours to choose and every check so far was refuted."""
         if self._ranking is None or self._rankings_left == 0:
             return False
         self._rankings_left -= 1
@@ -57,26 +55,23 @@ class Deletion:
         tried = self._order[self._settled : self._cursor]
         return self._settled + self._scout.free[tried].nonzero()[0]
 
-    def _guess(self) -> None:
-        quota = self._quota - len(self._guesses())
-        hasty = self._ranking is not None
-        self._cursor = self._scout.advance(self._order, self._cursor, quota, hasty=hasty)
-
     def _prove(self) -> None:
         guesses = self._guesses()
         if len(guesses) == 0:
             self._settled = self._cursor
             return
         answer = self._inquiry.check(self._scout.free)
-        if answer.verdict is not Verdict.REFUTED:
-            self._rankings_left = 0
+        if answer.point is not None:
+            suspect = self._scout.learn(answer.point)
+            if not self._rank():
+                self._retreat(suspect, answer.point, guesses)
+            return
+        self._ranking = None
         if answer.verdict is Verdict.PROVED:
             self.free[:], self._settled = self._scout.free, self._cursor
             self._last_proof = answer.work
             self._too_many = max(self._too_many - len(guesses), 0)
             self._quota = (self._too_many + 1) // 2 or 2 * self._quota
-        elif answer.point is not None:
-            self._learn(answer.point, guesses)
         elif len(guesses) > 1:
             self._too_many, self._quota = len(guesses), len(guesses) // 2
             self._go_back(guesses[self._quota], guesses[self._quota])
@@ -86,12 +81,9 @@ class Deletion:
             self._go_back(guesses[0], guesses[0] + 1)
             self._settled = self._cursor
 
-    def _learn(self, witness: Floats, guesses: Ints) -> None:
+    def _retreat(self, suspect: int, witness: Floats, guesses: Ints) -> None:
         """Go back to the first guess that admits the witness, or a point that it leads to."""
         scout, margin = self._scout, self._inquiry.query.margin
-        suspect = scout.learn(witness)
-        if self._rank():
-            return
         safe, unsafe, stride = -1, len(guesses) - 1, 1
         while unsafe - safe > 1:
             middle = max(unsafe - stride, (safe + unsafe) // 2)
@@ -112,7 +104,7 @@ class Deletion:
         self._cursor = int(cursor)
 
     def _salvage(self) -> None:
-        """When time is up, keep as many guesses as the engine proves at no effort."""
+        """When time is up, keep as many guesses as the engine proves at once."""
         guesses = self._guesses()
         proved, failed = 0, len(guesses) + 1
         while failed - proved > 1:

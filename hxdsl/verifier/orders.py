@@ -10,10 +10,10 @@ from hxdsl.verifier.scout import Scout
 
 Order: TypeAlias = Literal["auto", "paper", "raster"]
 
-ROUNDS = 8
+ROUNDS = 4
 MEMORY = 0.3  # the share of the last costs that stays in the next
 TIGHT = 0.7
-LIMITS = 24
+LIMITS = 10
 RIVALS = 8
 PLAYS = 10
 
@@ -91,8 +91,11 @@ def _fitting(shares: Floats) -> Ints:
 
 
 def _blend(shares: Floats) -> Floats:
-    """One cost for each feature. In each play, the gap that runs out first gains weight."""
+    """One cost for each feature. In each play, the gap that the cheapest use up most gains weight."""
     costs: Floats = shares.max(0) / 2
-    for _ in range(PLAYS if len(shares) > 1 else 0):
-        costs += shares[_fitting(shares[:, costs.argsort()]).argmin()]
+    if len(shares) > 1:
+        count = min(int(_fitting(shares[:, costs.argsort()]).min()), len(costs) - 1)
+        for _ in range(PLAYS):
+            cheapest = costs <= np.partition(costs, count)[count]
+            costs += shares[(shares @ cheapest.astype(np.float64)).argmax()]
     return costs / (costs.sum() or 1.0)

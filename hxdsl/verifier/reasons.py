@@ -1,6 +1,6 @@
 """The features that keep a network's labels among those allowed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from hxdsl.arrays import Bools
 from hxdsl.verifier.budget import DEFAULT_WORK, Budget
 from hxdsl.verifier.deletion import Deletion
 from hxdsl.verifier.inquiry import Inquiry
-from hxdsl.verifier.orders import Order
+from hxdsl.verifier.orders import Order, Ranking, paper_order
 from hxdsl.verifier.query import Allowed, Contest, Engine, Query, Region, Stop, Verdict
 from hxdsl.verifier.results import FeatureReason, Witness
 from hxdsl.verifier.smallest import size_bound
-from hxdsl.verifier.witnesses import find_witnesses, witness_at
+from hxdsl.verifier.witnesses import Witnesses, witness_at
 
 Labels = tuple[tuple[int, ...], ...]  # some for each head
 
@@ -36,14 +36,10 @@ def sufficient_features(
     query = keeping(region, labels)
     near_tie = not (query.replay(region.point) > region.margin).all()
     free = np.full(region.features, not query.threats)
-    witnesses: Mapping[int, Witness] = {}
-    bound = 0
+    witnesses, bound = Witnesses(region, labels), 0
     if query.threats and not near_tie and not budget.over():
         with Inquiry(query, engine, budget) as inquiry:
-            deletion = Deletion(inquiry, order)
-            deletion.run()
-            free = deletion.free
-            witnesses = find_witnesses(inquiry, free, deletion.unknown, labels)
+            free = _free_features(inquiry, order, witnesses)
             bound = size_bound(inquiry, free) if lower_bound else 0
     features = tuple((~free).nonzero()[0].tolist())
     reached, narrowed = _narrow(region, allowed, labels, free, engine, budget)
@@ -84,6 +80,21 @@ def escape(
             return witness_at(region, labels, point)
         answer = inquiry.check(free)
     return answer.verdict if answer.point is None else witness_at(region, labels, answer.point)
+
+
+def _free_features(inquiry: Inquiry, order: Order, witnesses: Witnesses) -> Bools:
+    region, deletion = inquiry.query.region, Deletion(inquiry)
+    features = paper_order(region) if order == "paper" else np.arange(region.features)
+    deletion.run(features, Ranking(inquiry.scout) if order == "auto" else None)
+    witnesses.find(inquiry, deletion.free, (~deletion.free).nonzero()[0], deletion.unknown)
+    # What the scout kept but cannot show a witness for was kept in haste, or needs the engine.
+    unexplained = witnesses.missing(~deletion.free & ~deletion.unknown)
+    if len(unexplained):
+        deletion.run(unexplained)
+        kept = ~deletion.free & ~deletion.unknown
+        witnesses.find(inquiry, deletion.free, witnesses.missing(kept), deletion.unknown)
+        witnesses.ask_engine(inquiry, deletion.free, witnesses.missing(kept))
+    return deletion.free
 
 
 def _listed(region: Region, allowed: Allowed) -> Labels:

@@ -85,7 +85,7 @@ class Scout:
             gaps[k] = self._descend(k, points[k], gradients[k], -np.inf)
         return bool(gaps.min() > self.query.margin)
 
-    def advance(self, order: Ints, cursor: int, quota: int, *, hasty: bool) -> int:
+    def advance(self, order: Ints, cursor: int, quota: int, *, hasty: bool = False) -> int:
         """Try the features from `order[cursor]` on until `quota` are freed. Returns the cursor.
 
         If `hasty`, a feature is kept on its gradient's word, without a point to show for it.

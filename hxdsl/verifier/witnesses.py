@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from hxdsl.arrays import Bools, Floats, Ints
+from hxdsl.verifier.budget import SLICE
 from hxdsl.verifier.inquiry import Inquiry
-from hxdsl.verifier.query import Region, Verdict
+from hxdsl.verifier.query import Region
 from hxdsl.verifier.results import Witness
 
 VALUES_AT_ONCE = 1 << 16
@@ -20,15 +21,15 @@ def witness_at(region: Region, allowed: Sequence[Sequence[int]], point: Floats) 
 
 
 class Witnesses(Mapping[int, Witness]):
-    """Each is stored as the few values in which it differs from one of the scout's suspects."""
+    """Each is stored as the few values in which it differs from a point that many share."""
 
-    def __init__(self, region: Region, allowed: Sequence[Sequence[int]], bases: Floats) -> None:
-        self._region, self._allowed, self._bases = region, allowed, bases
-        self._changes: dict[int, tuple[int, Ints, Floats]] = {}
+    def __init__(self, region: Region, allowed: Sequence[Sequence[int]]) -> None:
+        self._region, self._allowed = region, allowed
+        self._changes: dict[int, tuple[Floats, Ints, Floats]] = {}
 
     def __getitem__(self, feature: int) -> Witness:
         base, places, values = self._changes[feature]
-        point = self._bases[base].copy()
+        point = base.copy()
         point[places] = values
         return witness_at(self._region, self._allowed, point)
 
@@ -41,57 +42,65 @@ class Witnesses(Mapping[int, Witness]):
     def __len__(self) -> int:
         return len(self._changes)
 
-    def add(self, features: Ints, bases: Ints, places: Ints, values: Floats) -> None:
-        changes = zip(bases.tolist(), places, values, strict=True)
-        self._changes.update(zip(features.tolist(), changes, strict=True))
+    def missing(self, features: Bools) -> Ints:
+        return np.array([f for f in features.nonzero()[0].tolist() if f not in self], np.int64)
 
-    def add_point(self, feature: int, base: int, point: Floats) -> None:
-        places = (point != self._bases[base]).nonzero()[0]
+    def find(self, inquiry: Inquiry, free: Bools, features: Ints, hopeless: Bools) -> None:
+        """Look from the scout's suspects, and just once for a `hopeless` feature."""
+        if len(features) == 0:
+            return
+        scout = inquiry.scout
+        scout.enter(free)
+        bases = list(scout.suspects.points.copy())
+        foreseen = scout.suspects.gaps[:, None] - scout.damages()
+        doubtful: list[int] = []
+        step = max(1, VALUES_AT_ONCE // len(self._region.point))
+        for start in range(0, len(features), step):
+            some = features[start : start + step]
+            doubtful += self._push(inquiry, bases, foreseen[:, some].argmin(0), some)
+            if start * scout.graph.cost > SLICE and inquiry.budget.over():
+                return
+        for feature in doubtful:
+            if inquiry.budget.over():
+                return
+            suspects = foreseen[:, feature].argsort(kind="stable")
+            suspects = suspects[: 1 if hopeless[feature] else TRIES]
+            if (point := _attack(inquiry, _with(free, feature), suspects)) is not None:
+                self._add(feature, bases[suspects[0]], point)
+
+    def ask_engine(self, inquiry: Inquiry, free: Bools, features: Ints) -> None:
+        for feature in features.tolist():
+            if inquiry.budget.over():
+                return
+            if (point := inquiry.check(_with(free, feature)).point) is not None:
+                self._add(feature, self._region.point, point)
+
+    def _push(self, inquiry: Inquiry, bases: list[Floats], ks: Ints, features: Ints) -> list[int]:
+        """Replay suspects `ks`, each with its feature pushed downhill.
+
+        Returns the features at which that changes no label.
+        """
+        query, region, suspects = inquiry.query, self._region, inquiry.scout.suspects
+        places = features[:, None] * region.channels + np.arange(region.channels)
+        falls = suspects.gradients[ks[:, None], places] > 0.0
+        values = np.where(falls, region.low[places], region.high[places])
+        tried = suspects.points[ks]
+        np.put_along_axis(tried, places, values, 1)
+        gaps = query.gaps(region.network.logits(tried)).min(1)
+        inquiry.budget.left -= len(features) * inquiry.scout.graph.cost
+        for i in (gaps <= query.margin).nonzero()[0].tolist():
+            self._changes[int(features[i])] = bases[ks[i]], places[i], values[i]
+        return list(features[~(gaps < 0.0)].tolist())
+
+    def _add(self, feature: int, base: Floats, point: Floats) -> None:
+        places = (point != base).nonzero()[0]
         self._changes[feature] = base, places, point[places]
 
 
-def find_witnesses(
-    inquiry: Inquiry, free: Bools, unknown: Bools, allowed: Sequence[Sequence[int]]
-) -> Witnesses:
-    """Most are a suspect with the feature pushed down its gradient. All are replayed.
-
-    A feature that the scout kept in haste, and that has none, is proved and added to `free`.
-    """
-    query, scout, region = inquiry.query, inquiry.scout, inquiry.query.region
-    scout.enter(free)
-    points, gradients, gaps = scout.suspects
-    witnesses = Witnesses(region, allowed, points.copy())
-    foreseen = gaps[:, None] - scout.damages()
-    kept = (~free).nonzero()[0]
-    step = max(1, VALUES_AT_ONCE // len(region.point))
-    doubtful: list[int] = []
-    for start in range(0, len(kept), step):
-        features = kept[start : start + step]
-        bases = foreseen[:, features].argmin(0)
-        places = features[:, None] * region.channels + np.arange(region.channels)
-        downhill = gradients[bases[:, None], places] > 0.0
-        values = np.where(downhill, region.low[places], region.high[places])
-        tried = points[bases]
-        np.put_along_axis(tried, places, values, 1)
-        replayed = query.gaps(region.network.logits(tried)).min(1)
-        good = replayed <= query.margin
-        witnesses.add(features[good], bases[good], places[good], values[good])
-        doubtful += features[~(replayed < 0.0)].tolist()
-        if inquiry.budget.over() and start * inquiry.scout.graph.cost > 1e8:
-            break
-    for feature in doubtful:
-        if inquiry.budget.over():
-            break
-        wider = free.copy()
-        wider[feature] = True
-        suspects = foreseen[:, feature].argsort(kind="stable")[: 1 if unknown[feature] else TRIES]
-        point = _attack(inquiry, wider, suspects)
-        if point is None and feature not in witnesses and not unknown[feature]:
-            answer = inquiry.check(wider)
-            point, free[feature] = answer.point, answer.verdict is Verdict.PROVED
-        if point is not None:
-            witnesses.add_point(feature, suspects[0], point)
-    return witnesses
+def _with(free: Bools, feature: int) -> Bools:
+    wider = free.copy()
+    wider[feature] = True
+    return wider
 
 
 def _attack(inquiry: Inquiry, free: Bools, suspects: Ints) -> Floats | None:
