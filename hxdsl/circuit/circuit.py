@@ -47,21 +47,16 @@ class Circuit:
     def leaf(self, variable: int, label: int) -> Wire:
         return 2 * (self.first_leaves[variable] + label)
 
-    def reads(self, gate: int) -> list[Wire]:
-        """The operands of a gate, given by its node's number."""
-        at = gate - self.first_gate
-        wires: list[Wire] = self.operands[self.starts[at] : self.starts[at + 1]].tolist()
-        return wires
-
     def cone(self, wires: Iterable[Wire]) -> dict[int, list[Wire]]:
         """The gates that the wires depend on, each with its operands, earliest first."""
-        first_gate = self.first_gate
+        first_gate, starts, operands = self.first_gate, self.starts.data, self.operands.data
         gates: dict[int, list[Wire]] = {}
         pending = list(wires)
         while pending:
             node = pending.pop() >> 1
             if node >= first_gate and node not in gates:
-                gates[node] = self.reads(node)
+                at = node - first_gate
+                gates[node] = operands[starts[at] : starts[at + 1]].tolist()
                 pending += gates[node]
         return dict(sorted(gates.items()))
 
@@ -70,10 +65,15 @@ class Circuit:
         return bisect_right(self.first_leaves, leaf) - 1
 
     def support(self, wires: Sequence[Wire]) -> set[int]:
-        """The variables that the wires read."""
-        gates = self.cone(wires)
-        read = {wire >> 1 for operands in (wires, *gates.values()) for wire in operands}
-        return {self.variable_of(leaf) for leaf in read - gates.keys() - {0}}
+        """The variables that the wires depend on."""
+        circuit, joined = self.with_gate(wires)
+        return set(circuit.pruned([joined])[0].variables_read())
+
+    def variables_read(self) -> list[int]:
+        """Those that any gate reads."""
+        leaves = self.operands[(self.operands > TRUE) & (self.operands < 2 * self.first_gate)] >> 1
+        variables: list[int] = (np.searchsorted(self.first_leaves, leaves, "right") - 1).tolist()
+        return sorted(set(variables))
 
     def pruned(self, wires: Sequence[Wire]) -> tuple["Circuit", list[Wire]]:
         """A circuit with only the gates that the wires depend on, and those wires in it."""

@@ -92,6 +92,9 @@ class Goal:
         """What evaluating one more labeling costs, in nanoseconds or so."""
         return 10 * len(self.inputs) + (len(self.circuit.operands) + self.circuit.nodes) // 64 + 1
 
+    def breaks_under(self, labels: Sequence[int]) -> bool:
+        return bool(truth(self.circuit, np.array([labels]), [self.breaks])[0, 0])
+
     def breaks_after(self, labels: Sequence[int] | Ints, variables: Ints, targets: Ints) -> Bools:
         """`breaks` in one trial for each row of `variables`, which take that row of `targets`."""
         results, batch = np.empty(len(variables), np.bool_), 1 + BATCH_LABELS // len(labels)
@@ -131,11 +134,11 @@ def make_goal(
     ]
     wires = assumption_wires(program, assumptions)
     constrained = circuit.support(wires)
-    choices = tuple(range(len(v.labels) - (v.labels[-1] is NoFact.ABSENT)) for v in variables)
     circuit, assumed = circuit.with_gate([*wires, *lengths])
     circuit, breaks = circuit.with_gate([assumed, fails])
-    circuit, (assumed, breaks, fails) = circuit.pruned([assumed, breaks, fails])
-    read = sorted(constrained | circuit.support([fails]))
+    circuit, (assumed, breaks) = circuit.pruned([assumed, breaks])
+    choices = tuple(range(len(v.labels) - (v.labels[-1] is NoFact.ABSENT)) for v in variables)
+    read = circuit.variables_read()
     free = tuple(v for v in read if variables[v].input not in absent and len(choices[v]) > 1)
     inputs = tuple(variable.input for variable in variables)
     return Goal(circuit, breaks, assumed, free, frozenset(constrained), choices, inputs)

@@ -1,6 +1,7 @@
 """A compiled model at work: predictions and explanations."""
 
 import os
+import threading
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from importlib import import_module
@@ -41,6 +42,7 @@ class Explainer:
         self.bundle = bundle
         self._goal = lru_cache(16)(partial(make_goal, bundle))
         self._forest = lru_cache(1)(partial(exact.output_forest, bundle))
+        self._forest_in_use = threading.Lock()
 
     def predict(self, instance: Instance, probabilities: int = 0) -> Prediction:
         """With `probabilities`, also that many of the likeliest decisions."""
@@ -156,5 +158,6 @@ class Explainer:
         )
         rows = tuple(bundle.program.relations[bundle.plan.output].facts.items())
         chances = exact.label_chances(bundle, instance, labels)
-        decisions, total = exact.likeliest(self._forest(assumed, certain), rows, chances, count)
+        with self._forest_in_use:
+            decisions, total = exact.likeliest(self._forest(assumed, certain), rows, chances, count)
         return Probabilities(tuple(decisions), assumed, total)

@@ -1,8 +1,10 @@
 """The likeliest decisions, with their exact probabilities under the networks' softmax."""
 
 import heapq
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from hxdsl.explain.labeling import Labels, logits_of
 from hxdsl.network.labels import head_slices
 from hxdsl.values import Decision, Row
 
+SLACK = 1 + 1e-9  # for rounding; it steers the search, and changes no result
 Open = tuple[tuple[Row, Wire], ...]  # rows that may still go either way
 
 
@@ -75,7 +78,7 @@ def likeliest(
         if part.rows:
             for smaller in _split(forest, part, chances):
                 heapq.heappush(parts, smaller)
-        elif part.rank < 0:
+        else:
             found.append((tuple(sorted(part.held)), -part.rank / total))
     return found, total
 
@@ -89,13 +92,14 @@ def _split(forest: Forest, part: _Part, chances: list[Floats]) -> Iterator[_Part
     each = _weigh(forest, [[*settled, wire] for _, wire in rows], chances)
     ranked = sorted((at for at, chance in enumerate(each) if chance > 0), key=lambda at: -each[at])
     rows = tuple(rows[at] for at in ranked)
-    failing = [wire ^ 1 for _, wire in rows]
-    none, not_first = _weigh(forest, [settled + failing, settled + failing[:1]], chances)
-    yield _Part(-none, part.held)
-    for first, at in enumerate(ranked):
-        bound = min(each[at], not_first) if first else each[at]
-        if bound > 0:
-            yield _Part(-bound, (*part.held, rows[first][0]), settled, rows, first)
+    # Rows that exclude each other all get parts at once; else the rest are ranked afresh.
+    count = max(1, bisect_right(list(accumulate(each[at] for at in ranked)), -part.rank * SLACK))
+    for first, at in enumerate(ranked[:count]):
+        yield _Part(-each[at], (*part.held, rows[first][0]), settled, rows, first)
+    failing = [*settled, *(wire ^ 1 for _, wire in rows[:count])]
+    (rest,) = _weigh(forest, [failing], chances)
+    if rest > 0:
+        yield _Part(-rest, part.held, failing, rows[count:])
 
 
 def _weigh(forest: Forest, conjunctions: list[list[Wire]], chances: list[Floats]) -> list[float]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hxdsl.explain.result import Change, Claim, Explanation, InputReason, Prediction, Reasons
 
 Json = dict[str, Any]
+DEFAULT_MARGIN = 1e-4  # stands in the guarantee of a model that has no network
 
 
 def prediction(result: Prediction) -> Json:
@@ -157,7 +158,7 @@ def _guarantee(result: Explanation) -> Json:
         "assumed": list(guarantee.assumed),
         "dropped": list(guarantee.dropped),
         "epsilon": min(epsilons.values(), default=policy.epsilon),
-        "margin": min(margins.values(), default=0.0),
+        "margin": min(margins.values(), default=DEFAULT_MARGIN),
         "epsilons": epsilons,
         "margins": margins,
         "scope": policy.scope,

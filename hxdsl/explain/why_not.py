@@ -8,22 +8,20 @@ from dataclasses import replace
 import numpy as np
 
 from hxdsl.bundle.signature import Interval, Label, NoFact
-from hxdsl.circuit.evaluation import decide, truth
+from hxdsl.circuit.evaluation import decide
 from hxdsl.explain.case import Case
 from hxdsl.explain.change_search import ChangeSearch
 from hxdsl.explain.labeling import read_input
+from hxdsl.explain.moves import Mover
 from hxdsl.explain.oracle import Oracle
 from hxdsl.explain.result import Change, InputReason
 from hxdsl.explain.sat import Effort, Spent
 from hxdsl.explain.why import Findings
 from hxdsl.reading.labels import value_of
 from hxdsl.values import Decision, Value
-from hxdsl.verifier import results
-from hxdsl.verifier.changes import reach
-from hxdsl.verifier.query import Region
+from hxdsl.verifier.results import Change as Move
 
-Target = tuple[int | None, ...]  # a label for each head; None is any
-Moves = dict[int, tuple[results.Change, float]]  # by input, with the seconds taken
+Moves = dict[int, tuple[Move, float]]  # by input, with the seconds taken
 
 
 def why_not(case: Case, wanted: Decision | None) -> Findings:
@@ -36,7 +34,7 @@ class _WhyNot:
         self._search = ChangeSearch(
             Oracle(case.goal, case.labels, Effort(case.clock.stop)), case.clock
         )
-        self._rough: dict[tuple[int, Target], results.Change] = {}
+        self._mover = Mover(case)
         self._proved = True  # that every label given up on is out of reach
         self._fewest = 0  # no change has fewer inputs
 
@@ -71,7 +69,7 @@ class _WhyNot:
         case, indices = self._case, self._read_inputs(labels)
         rough_labels, rough = list(labels), {}
         for index in indices:  # every input must be able to move before any is worth shrinking
-            move, asked = self._move(index, rough_labels, case.region(index), shrink=False)
+            move, asked = self._mover.any_move(index, rough_labels)
             if not move.reached:
                 if move.reached is None and case.clock.stop.due():
                     raise Spent
@@ -80,53 +78,15 @@ class _WhyNot:
                 return None
             rough[index] = move, 0.0
         moves = {}
-        for index in indices:
+        for done, index in enumerate(indices):
             started = time.monotonic()
-            move, _ = self._move(index, labels, case.region(index), shrink=True)
+            with case.clock.share(2 / (len(indices) - done + 1)) as stop:
+                move = self._mover.least_move(index, labels, stop)
             if not move.reached:
                 labels[:] = rough_labels
                 return rough
-            moves[index] = self._least(index, labels, move), time.monotonic() - started
+            moves[index] = move, time.monotonic() - started
         return moves
-
-    def _move(
-        self, index: int, labels: list[int], region: Region, shrink: bool
-    ) -> tuple[results.Change, dict[int, int]]:
-        """Ask for the changed heads alone, then also for each that moved and spoiled it."""
-        case, variables = self._case, self._case.input(index).variables
-        asked = {v: labels[v] for v in variables if labels[v] != case.labels[v]}
-        while True:
-            target = tuple(map(asked.get, variables))
-            move = None if shrink else self._rough.get((index, target))
-            move = move or reach(
-                region, target, engine=case.engine, stop=case.clock.stop, shrink=shrink
-            )
-            if not shrink:
-                self._rough[index, target] = move
-            if not move.reached:
-                return move, asked
-            read = dict(zip(variables, read_input(case.bundle, index, move.point), strict=True))
-            trial = [read.get(variable, label) for variable, label in enumerate(labels)]
-            if self._breaks(trial):
-                labels[:] = trial
-                return move, asked
-            asked |= {v: labels[v] for v in variables if trial[v] != labels[v]}
-
-    def _least(self, index: int, labels: list[int], move: results.Change) -> results.Change:
-        """Switch to another label that does as well, if only a part of the features reaches it."""
-        case, region = self._case, self._case.region(index)
-        variables = case.input(index).variables
-        before = [case.labels[v] if v in variables else label for v, label in enumerate(labels)]
-        for variable in variables:
-            for label in self._working_labels(before, variable):
-                if label == labels[variable] or len(move.features) < 2:
-                    continue
-                low, high = region.box(np.isin(range(region.features), move.features))
-                trial = [*before[:variable], label, *before[variable + 1 :]]
-                other, _ = self._move(index, trial, replace(region, low=low, high=high), True)
-                if other.reached and len(other.features) < len(move.features):
-                    move, labels[:] = other, trial
-        return move
 
     def _replayed(self, labels: list[int], moves: Moves) -> Findings:
         case, inputs = self._case, self._changed_inputs(labels)
@@ -139,7 +99,7 @@ class _WhyNot:
             read = read_input(case.bundle, index, inputs[index].changed)
             for variable, label in zip(case.input(index).variables, read, strict=True):
                 replayed[variable] = label
-        if replayed != labels or not self._breaks(replayed):
+        if replayed != labels or not case.goal.breaks_under(replayed):
             return self._labels_only(labels, out_of_reach=False)
         minimal = all(move.minimal for move, _ in moves.values())
         change = Change("replayed", self._decision(replayed), self._wanted)
@@ -196,10 +156,6 @@ class _WhyNot:
 
     def _read_inputs(self, labels: Sequence[int]) -> list[int]:
         return [index for index in self._changed(labels) if self._case.input(index).network]
-
-    def _breaks(self, labels: Sequence[int]) -> bool:
-        goal = self._case.goal
-        return bool(truth(goal.circuit, np.array([labels]), [goal.breaks])[0, 0])
 
     def _decision(self, labels: Sequence[int]) -> Decision:
         bundle = self._case.bundle

@@ -99,7 +99,7 @@ def main():
         driving = hxdsl.build(SPECS / "driving.hx", folder / "driving")
         print("\n| Epsilon | Scenes | Pixels, union | joint | ms, union | joint |")
         print("|" + " ---: |" * 6)
-        for epsilon in (0.1, 0.3):
+        for epsilon in (0.05, 0.1):
             heads(driving, epsilon)
 
 

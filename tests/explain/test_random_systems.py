@@ -126,7 +126,8 @@ def test_enumeration_is_complete_and_in_order(seed, count):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_why_not_changes_the_fewest_inputs_that_can(seed, method):
     wanted = ((seed % 3,),) if seed % 4 == 1 else None
-    result, truth = explained(seed, Question(why_not=True, to=wanted))
+    about = "out(0)" if seed % 8 == 2 else None
+    result, truth = explained(seed, Question(about, why_not=True, to=wanted))
     values, epsilon = result.instance.values, result.policy.epsilon
     goals = [w for w, rows in truth.worlds.items() if rows == wanted] if wanted else truth.broken
 
