@@ -1,12 +1,15 @@
 import random
+import re
 
 import numpy as np
 import pytest
+from pysat.formula import CNF
 from pysat.solvers import Solver
 
-from hxdsl.circuit.cnf import Cnf, satisfiable
+from hxdsl.circuit.cnf import Cnf, dimacs, satisfiable
 from hxdsl.circuit.evaluation import truth
 from tests.circuit.sample_circuits import Gates, holds, labelings, random_circuit
+from tests.spec.models import lowered
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -30,6 +33,16 @@ def test_a_wide_variable_has_one_model_for_each_label():
     with Solver(name="m22", bootstrap_with=cnf.clauses) as solver:
         found = sorted(tuple(cnf.labels(model)) for model in solver.enum_models())
     assert found == labelings([40, 2])
+
+
+def test_dimacs_can_be_used_from_its_comments_alone():
+    model = lowered("input x[2]: 0..2  rules { rel sum(a + b) = x(0, a), x(1, b) }  output sum")
+    text = dimacs(model.program, model.signature, "sum", [])
+    named = {name: int(n) for n, name in re.findall(r"^c (-?\d+) \w+ (.*)$", text, re.MULTILINE)}
+    with Solver(name="m22", bootstrap_with=CNF(from_string=text).clauses) as solver:
+        for a, b, total in labelings([3, 3, 5]):
+            asked = [named[f"x[0] = {a}"], named[f"x[1] = {b}"], named[f"sum({total})"]]
+            assert solver.solve(asked) == (a + b == total)
 
 
 def test_a_label_outside_its_variable_is_refused():

@@ -15,7 +15,7 @@ from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import NoFact
 from hxdsl.errors import HxError
-from hxdsl.explain import neural, symbolic
+from hxdsl.explain import change_search, neural, symbolic
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.question import Question
 from hxdsl.network.layers import Dense, Network
@@ -161,6 +161,27 @@ def test_with_no_time_everything_is_kept():
     assert chosen(result, "features") == chosen(result, "undecided") == [[0, 1, 2]] * 2
     assert result.stopped == "timeout" and result.guarantee.sufficient
     assert not result.guarantee.minimal and not result.guarantee.smallest
+
+
+def test_with_no_time_nothing_is_said_of_other_reasons_or_of_changes():
+    bundle, values = at_least(2, 4), [True] * 4
+    listed = explain(bundle, values, Question(reasons="all"), timeout=0).to_dict()["reasons"]
+    assert not listed["complete"] and listed["in_every"] is listed["in_none"] is None
+    result = explain(bundle, values, Question(why_not=True), timeout=0)
+    assert result.change.outcome == "unknown" and not result.guarantee.smallest
+
+
+def test_past_the_budget_a_change_is_minimal_but_not_called_smallest(monkeypatch):
+    monkeypatch.setattr(change_search, "ROUNDS", ())
+    result = explain(at_least(12, 24), [True] * 24, Question(why_not=True))
+    assert len(chosen(result)) == 13 and result.change.decision == ()
+    assert result.guarantee.sufficient and not result.guarantee.smallest
+
+
+def test_rules_too_large_for_exact_probabilities_are_refused(monkeypatch):
+    monkeypatch.setenv("HXDSL_MAX_DIAGRAM_STEPS", "50")
+    with pytest.raises(HxError, match="HXDSL_MAX_DIAGRAM_STEPS"):
+        Explainer(at_least(12, 24)).predict(Instance((True,) * 24), probabilities=1)
 
 
 def test_ctrl_c_gives_the_best_so_far(monkeypatch):
