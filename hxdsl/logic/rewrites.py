@@ -63,7 +63,9 @@ def _transitive_step(clause: Definition) -> Match | None:
         for p in clause.body
         if isinstance(p, Match) and p.relation == clause.relation and not p.negated
     ]
-    if len(atoms) != 2 or any(len(p.variables) < len(p.arguments) for p in atoms):
+    if len(atoms) != 2 or not all(
+        len(p.variables) == len(p.arguments) == len(clause.head) for p in atoms
+    ):
         return None
     for first, second in (atoms, atoms[::-1]):
         columns = list(zip(clause.head, first.arguments, second.arguments, strict=True))

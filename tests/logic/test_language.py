@@ -118,6 +118,7 @@ rel d(1)"""
         ("rel a(1.0e60)", "1e+60 does not fit `f32`"),
         ("rel a(true as i32)", "`bool` cannot be cast to `i32`"),
         ('rel a("x" < "y")', "this is a string, but a number is expected"),
+        ("rel a(y) = a(x), a(x, y)", "`a` has 1 column, not 2"),
         ("const A = 1 + 2", "a constant is a literal or a term"),
         ("type C = A = 5 | B = 2", "`B` needs a whole number from 6 up"),
         ("type A = B type B = A", "is defined by itself"),
