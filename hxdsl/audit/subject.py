@@ -1,6 +1,6 @@
 """A saved explanation set against its bundle: the instance run again, and the claim as a wire."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -106,7 +106,7 @@ class Subject:
     def holds(self, wire: Wire, labels: Sequence[int]) -> bool:
         return bool(truth(self.circuit, np.array([labels]), [wire])[0, 0])
 
-    def spell(self, labels: Sequence[int], variables: Iterable[int]) -> str:
+    def spell(self, labels: Sequence[int] | Mapping[int, int], variables: Iterable[int]) -> str:
         """Some of a labeling, for a message."""
         named = [(self.signature.variables[v], labels[v]) for v in variables]
         words = [f"{own.name} = {to_json.label(own.labels[label])!r}" for own, label in named]
@@ -133,13 +133,16 @@ class Subject:
         margins = {name: network.margin for name, network in self.bundle.plan.networks.items()}
         require(guarantee.margins == margins, "its margins are not the bundle's")
         require(guarantee.epsilons.keys() == margins.keys(), "it lacks an epsilon")
-        stated = [(guarantee.epsilon, guarantee.margin)] * bool(margins)
-        true = [(min(guarantee.epsilons.values()), min(margins.values()))] if margins else []
+        differs = "it gives two values for an epsilon or a margin"
+        if margins:
+            least = min(guarantee.epsilons.values()), min(margins.values())
+            require((guarantee.epsilon, guarantee.margin) == least, differs)
         for entry in self.selected:
-            if entry.reader and (entry.saved.epsilon, entry.saved.margin) != (None, None):
-                stated.append((entry.saved.epsilon or 0.0, entry.saved.margin or 0.0))
-                true.append((guarantee.epsilons[entry.reader.name], margins[entry.reader.name]))
-        require(stated == true, "it gives two values for an epsilon or a margin")
+            if entry.reader is not None:
+                require(
+                    entry.saved.epsilon in (None, guarantee.epsilons[entry.reader.name]), differs
+                )
+                require(entry.saved.margin in (None, margins[entry.reader.name]), differs)
 
     def _assumptions(self) -> list[Wire]:
         guarantee, relations = self.saved.guarantee, self.bundle.program.relations
@@ -165,29 +168,35 @@ class Subject:
 
     def _fails(self) -> Wire:
         """The claim is broken, or the decision is the one that a why-not asked for."""
-        saved, relations = self.saved, self.bundle.program.relations
-        facts = relations[self.bundle.plan.output].facts
+        saved = self.saved
         if saved.change and saved.change.wanted is not None:
             return self._is(saved.change.wanted)
         if saved.claim == "about":
-            about = saved.about
-            if about is None or about.relation not in relations:
-                raise Refuted("it is about no relation of the rules")
-            wire = relations[about.relation].facts.get(about.row, FALSE)
-            require(self.holds(wire, self.labels) == about.holds, "the fact is not as stated")
-            return wire ^ about.holds
+            return self._fact_stays() ^ 1
         require(saved.about is None, "it names a fact that its claim is not about")
-        if saved.claim == "exactly" or not saved.decision:
-            require(saved.bound is None, "it states a bound that its claim does not have")
-            return self._is(saved.decision) ^ 1
-        numbers = {row[0]: wire for row, wire in facts.items() if len(row) == 1}
-        numbers = {n: wire for n, wire in numbers.items() if not isinstance(n, str)}
-        require(len(numbers) == len(facts), f"`{saved.claim}` needs one numeric column")
-        sign = 1 if saved.claim == "at_least" else -1
-        bound = min(sign * row[0] for row in saved.decision)
-        require(saved.bound == sign * bound, f"the bound is {sign * bound}")
-        within = self._all([wire ^ 1 for n, wire in numbers.items() if sign * n < bound])  # type: ignore[operator]
-        return (within if saved.or_none else self._all([within, self._is(()) ^ 1])) ^ 1
+        if saved.claim != "exactly" and saved.decision:
+            return self._bound_stays() ^ 1
+        require(saved.bound is None, "it states a bound that its claim does not have")
+        return self._is(saved.decision) ^ 1
+
+    def _fact_stays(self) -> Wire:
+        about, relations = self.saved.about, self.bundle.program.relations
+        if about is None or about.relation not in relations:
+            raise Refuted("it is about no relation of the rules")
+        wire = relations[about.relation].facts.get(about.row, FALSE)
+        require(self.holds(wire, self.labels) == about.holds, "the fact is not as stated")
+        return wire ^ (not about.holds)
+
+    def _bound_stays(self) -> Wire:
+        saved, facts = self.saved, self.bundle.program.relations[self.bundle.plan.output].facts
+        numeric = all(len(row) == 1 and not isinstance(row[0], str) for row in facts)
+        require(numeric, f"`{saved.claim}` needs one numeric column")
+        least = saved.claim == "at_least"
+        bound = min(saved.decision) if least else max(saved.decision)
+        require((saved.bound,) == bound, f"the bound is {bound[0]}")
+        past = [wire for row, wire in facts.items() if (row < bound if least else row > bound)]
+        empty = [] if saved.or_none else [self._is(())]
+        return self._all([wire ^ 1 for wire in past + empty])
 
     def _is(self, decision: Decision) -> Wire:
         facts, rows = self.bundle.program.relations[self.bundle.plan.output].facts, set(decision)

@@ -94,11 +94,12 @@ class Why:
                 require(point is not None, f"it never reaches {self._spell(variable, label)}")
 
     def _spell(self, variable: int, label: int) -> str:
-        return self._subject.spell([label] * (variable + 1), [variable])
+        return self._subject.spell({variable: label}, [variable])
 
     def _witnesses(self, near: Neighbourhood) -> None:
         saved, fixed = near.entry.saved, near.stated_features()
         require(not (self._guarantee.minimal and saved.undecided), "some features are undecided")
+        require(fixed >= set(saved.undecided), "an undecided feature is not among the features")
         if saved.near_tie:
             require(fixed == near.everything, "a near tie must keep every feature")
             self._threatens(near, near.network.logits(near.point), "the input itself")

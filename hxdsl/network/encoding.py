@@ -83,7 +83,7 @@ class Encoding:
     def differences(self, pairs: Ints) -> Forms:
         """`logits[a] - logits[b]` for each row (a, b)."""
         first, second = (self._logits.take(rows) for rows in pairs.T)
-        return self._over_variables(first.plus(second, -1.0))
+        return self._over_variables(self._tightened(first.plus(second, -1.0)))
 
     def _over_variables(self, forms: Forms) -> Forms:
         """While they are built, forms are over each variable's share of its top."""
@@ -95,7 +95,24 @@ class Encoding:
         point[self._moving] += solution[: self.inputs] * (self._high - self._low)[self._moving]
         return np.asarray(np.clip(point, self._low, self._high))
 
+    def _tightened(self, forms: Forms) -> Forms:
+        low = np.maximum(forms.low, -self._highest(-forms.matrix, -forms.constant))
+        high = np.minimum(forms.high, self._highest(forms.matrix, forms.constant))
+        return replace(forms, low=np.minimum(low, high), high=high)
+
+    def _highest(self, matrix: csr_array, constant: Floats) -> Floats:
+        """An upper bound: from the last back, put a line above or below in each ReLU's place."""
+        matrix = _widened(matrix, self.variables)
+        for part in reversed(self._sums):
+            first = matrix.shape[1] - len(part.low)
+            rising, falling = matrix[:, first:].maximum(0), matrix[:, first:].minimum(0)
+            slopes = rising + falling @ diagonal((part.high > 0.5) / part.high)
+            constant = constant + slopes @ part.constant - rising @ part.low
+            matrix = matrix[:, :first] + slopes @ _widened(part.matrix, first)
+        return np.asarray(constant + matrix.maximum(0).sum(axis=1))
+
     def _relu(self, values: Forms) -> Forms:
+        values = self._tightened(values)
         span = values.high - values.low
         on = values.low >= -_NEGLIGIBLE * span
         unknown = ~on & (values.high > _NEGLIGIBLE * span)

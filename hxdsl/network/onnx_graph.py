@@ -70,7 +70,7 @@ class Writer:
     def __init__(self, graph: GraphProto) -> None:
         self.graph = graph
         self._taken = {name for node in graph.node for name in node.output}
-        self._taken |= {entry.name for entry in (*graph.initializer, *graph.input)}
+        self._taken |= {x.name for x in graph.initializer} | {x.name for x in graph.input}
 
     def name(self, stem: str) -> str:
         name, number = stem, len(self._taken)

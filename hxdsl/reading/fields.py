@@ -17,6 +17,19 @@ def tidy(fields: Mapping[Any, object]) -> dict[str, object]:
     return {_tidy_name(cell_text(name)): value for name, value in fields.items()}
 
 
+def named_values(given: Any, place: str) -> dict[str, object]:
+    """The tidy fields of a mapping, a data frame's row or a data frame of one row."""
+    if hasattr(given, "columns") and hasattr(given, "iloc"):
+        if len(given) != 1:
+            raise HxError(f"{place} is one row, but the data frame has {len(given):,}")
+        given = given.astype(object).iloc[0]
+    if hasattr(given, "notna"):
+        given = given.astype(object).where(given.notna(), None)
+    if not hasattr(given, "items"):
+        raise HxError(f"give each input by name, as in `name=value`, not a {type(given).__name__}")
+    return tidy(dict(given.items()))
+
+
 def _tidy_name(name: str) -> str:
     return re.sub(r"\[[\d, ]+\]", lambda m: m[0].replace(" ", ""), name) if "[" in name else name
 
@@ -160,17 +173,11 @@ def _table_row(
     return values
 
 
-def _row_cells(row: Any, group: Group) -> dict[str, object]:
-    """A dict, a data frame's row or a data frame of one row, under the inputs' full names."""
-    if hasattr(row, "columns") and hasattr(row, "iloc"):
-        if len(row) != 1:
-            raise HxError(f"{group.name}: takes one row, but the data frame has {len(row)}")
-        row = row.astype(object).iloc[0]
-    if hasattr(row, "notna"):
-        row = row.astype(object).where(row.notna(), None)
+def _row_cells(row: object, group: Group) -> dict[str, object]:
+    """Under the inputs' full names."""
     if not hasattr(row, "items"):
         return {}  # a column with the table's own name
-    return {f"{group.name}.{name}": cell for name, cell in tidy(dict(row.items())).items()}
+    return {f"{group.name}.{name}": cell for name, cell in named_values(row, group.name).items()}
 
 
 def _not_given(

@@ -12,7 +12,7 @@ from hxdsl.bundle.signature import Signature
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.reading.answers import ANSWER, read_answer
 from hxdsl.reading.archives import reading
-from hxdsl.reading.fields import in_known_case, names_of, read_fields, tidy
+from hxdsl.reading.fields import in_known_case, named_values, names_of, read_fields, tidy
 from hxdsl.reading.labels import parse_json
 from hxdsl.reading.sampler import Sampler
 from hxdsl.reading.samples import exact
@@ -20,13 +20,12 @@ from hxdsl.reading.samples import exact
 _TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".xlsx")
 
 
-def from_values(
-    signature: Signature, values: Mapping[str, object], base: Path | None = None
-) -> Instance:
-    """Paths are relative to `base`, or else to the current folder."""
-    fields = tidy(values)
+def from_values(signature: Signature, values: object, base: Path | None = None) -> Instance:
+    """From a mapping or a data frame's row. Paths are relative to `base`, if there is one."""
+    fields = named_values(values, "an instance")
     known = names_of(signature)
-    for name in fields.keys() - known:
+    is_row = any(group.kind == "table" for group in signature.groups)  # with its other columns
+    for name in () if is_row else fields.keys() - known:
         groups = ", ".join(group.name for group in signature.groups)
         hint = did_you_mean(name, known) or f"the inputs are {groups}"
         raise HxError(f"the model has no input `{name}`; {hint}")
@@ -37,6 +36,8 @@ def from_arguments(signature: Signature, arguments: Sequence[str]) -> Instance:
     values: dict[str, object] = {}
     for argument in arguments:
         name, equals, value = argument.partition("=")
+        if not equals and values:  # as when a shell expands `*.png`
+            raise HxError(f"`{argument}` is not NAME=VALUE; part an input's values with commas")
         if not equals:
             first = signature.groups[0].name
             raise HxError(f"`{argument}` is not NAME=VALUE; write it like {first}={argument}")

@@ -13,6 +13,7 @@ from hxdsl.reading.table_cells import cell_number, cell_text, find_symbol
 from hxdsl.values import Value
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_MARKED_NUMBER = re.compile(r"\d[,'\s]\w")  # such as "1,500" or "3 kg"
 _TRUTHS = {"true": True, "false": False, "yes": True, "no": False}
 _BLANKS = frozenset({"", "?", "na", "n/a", "null", "none", "missing"})
 
@@ -123,11 +124,22 @@ def _label_of_cell(labels: Sequence[Label], cell: Value | None) -> int:
     return labels.index(NoFact.OTHER if symbol is None else symbol)
 
 
+def _cell(variable: Variable, given: object) -> Value:
+    number, text = cell_number(given), cell_text(given)
+    if not isinstance(variable.labels[0], Interval):
+        return text
+    if number is None and _MARKED_NUMBER.search(text) and text not in variable.labels:
+        raise HxError(
+            f"{variable.name}: {text!r:.60} is not a plain number; "
+            "write it with a decimal point, and no unit or thousands marks"
+        )
+    return text if number is None else number
+
+
 def plain_value(variable: Variable, given: object) -> Value | None:
     """A checked value in its own type, so that "30" and 30.0 both give the label 30."""
     if variable.labels[-1] is NoFact.OTHER:
-        number, numeric = cell_number(given), isinstance(variable.labels[0], Interval)
-        return number if numeric and number is not None else cell_text(given)
+        return _cell(variable, given)
     value = scalar(given, variable.name)
     if isinstance(value, float) and not math.isfinite(value):
         hint = "; give a missing value as None or null" * (NoFact.MISSING in variable.labels)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from hxdsl.bundle.signature import Space
+from hxdsl.bundle.signature import Reader, Space
 from hxdsl.errors import HxError
 from hxdsl.limits import PIXELS
 from hxdsl.reading.archives import reading
@@ -18,6 +18,7 @@ SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pgm", ".ppm"}
 )
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+_RESIZED, _FLATTENED = "was resized", "has transparency"
 _KIND = "a PNG, JPEG, BMP, TIFF, WebP or GIF picture"
 
 
@@ -51,7 +52,7 @@ def read_tiles(
         picture, kind = _in_mode(picture, _MODES[channels], name, notes), np.uint8
     if picture.size != (columns * width, rows * height):
         notes.append(
-            f"{name} was resized from {picture.width}x{picture.height} "
+            f"{name} {_RESIZED} from {picture.width}x{picture.height} "
             f"to {columns * width}x{rows * height}"
         )
         picture = _resized(picture, grid, (width, height))
@@ -60,6 +61,17 @@ def read_tiles(
         values = (values.round() if kind is np.uint16 else values).astype(kind)
         values = np.broadcast_to(values, (rows, columns, *space.shape))
     return list(checked(values.reshape(rows * columns, -1), space, name))
+
+
+def summarised(notes: list[str], reader: Reader) -> tuple[str, ...]:
+    """One note for each kind of change to a network's data."""
+    changes = {_RESIZED: "were resized", _FLATTENED: "were laid on white or black"}
+    summary = []
+    for words, change in changes.items():
+        alike = [note for note in notes if words in note]
+        many = f"{len(alike):,} pictures for `{reader.name}` {change}"
+        summary += [many] if len(alike) > 1 else alike
+    return tuple(summary)
 
 
 def _as_image(picture: Image.Image, space: Space, name: str) -> Space:
@@ -88,7 +100,7 @@ def _in_mode(picture: Image.Image, mode: str, name: str, notes: list[str]) -> Im
         picture = picture.convert("RGBA")
         if picture.getchannel("A").getextrema()[0] != 255:
             background = _background(picture)
-            notes.append(f"{name} has transparency, and was laid on {background}")
+            notes.append(f"{name} {_FLATTENED}, and was laid on {background}")
             picture = Image.alpha_composite(Image.new("RGBA", picture.size, background), picture)
     if picture.mode == "LAB":
         picture = picture.convert("RGB")

@@ -10,12 +10,12 @@ import numpy as np
 from hxdsl.bundle.signature import Head, Reader
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.reading.labels import find_label, flatten, parse_number, scalar
+from hxdsl.reading.pictures import summarised
 from hxdsl.reading.samples import Sample, exact
 from hxdsl.training.dataset import Pool
 
 UNKNOWN = -1
 _BYTES_IN_MEMORY = 64 << 20
-_NOTES_SHOWN = 3
 
 
 class PoolWriter:
@@ -56,11 +56,8 @@ class PoolWriter:
         return True
 
     def finish(self) -> Pool:
-        notes = self.notes[:_NOTES_SHOWN]
-        if len(self.notes) > _NOTES_SHOWN:
-            notes.append(f"and {len(self.notes) - _NOTES_SHOWN:,} more such changes to the data")
         labels = np.array(self._labels, np.int64).reshape(self.count, len(self.reader.heads))
-        return Pool(self.reader.space, self._close(), labels, tuple(notes))
+        return Pool(self.reader.space, self._close(), labels, summarised(self.notes, self.reader))
 
     def _close(self) -> Sample:
         shape = (self.count, self.reader.space.size)

@@ -79,6 +79,7 @@ def first(**changes):
         (first(features=None), "has no features"),
         (first(features=[0, 1, 2, 3]), "moves another fixed feature"),
         (first(features=[4]), "does not exist"),
+        (first(undecided=[4]), "undecided"),
         (first(near_tie=True, features=[0, 1, 2, 3]), "not within the margin"),
         (first(witness_points="AAAA"), "cannot be unpacked"),
         (move_witness(lambda point, fixed: point.fill(0.0)), "leaves epsilon"),

@@ -180,9 +180,10 @@ def test_a_real_value_on_a_threshold(value, label):
     ("supplied", "labels"),
     [
         ({"p.age": "30", "p.home town": "007"}, [0, 1, 0]),
-        ({"age": 31, "home town": "Rome", "unused": 5}, [1, 3, 0]),
+        ({"age": 31, "home town": "Rome", "unused": 5, "outcome": 1}, [1, 3, 0]),
         ({"p": {"age": "?", "home town": None, "outcome": 1}}, [2, 0, 0]),
         ({"p": pd.DataFrame({"age": [np.nan], "home town": [" Ely"]})}, [3, 2, 0]),
+        (pd.DataFrame({"age": [31], "home town": [None], "outcome": [1]}), [1, 0, 0]),
         ({"p": pd.Series({"age": 29.5, "home town": pd.NA})}, [0, 0, 0]),
     ],
 )
@@ -190,6 +191,12 @@ def test_a_tables_row(supplied, labels):
     table = signature(p=TABLE)
     values = from_values(table, supplied).values
     assert [label_of(*pair) for pair in zip(table.variables, values, strict=True)] == labels
+
+
+@pytest.mark.parametrize("age", ["1,500", "1 500", "30 years"])
+def test_a_number_with_marks_is_not_taken_for_another_symbol(age):
+    with pytest.raises(HxError, match=r"p\.age: .* is not a plain number"):
+        from_values(signature(p=TABLE), {"age": age, "home town": "Ely"})
 
 
 def test_each_label_has_a_value_that_gives_it():

@@ -91,6 +91,13 @@ def test_mnist_equals_mlxtends_file(space):
     assert (digit, pool.labels[0, 0]) == (0, 1)
 
 
+def test_changes_to_many_pictures_make_one_note(tmp_path):
+    body = "from PIL import Image; return [(Image.new('L', (9, 9)), 0)] * 30"
+    assert load_examples(python(tmp_path, body), GREY).notes == (
+        "30 pictures for `grey` were resized",
+    )
+
+
 def test_numbered_classes_are_positions_among_words(tmp_path):
     pool = load_examples(npz(tmp_path, x=pixels(3, 4, 6, 3), y=[1, 2, 0]), COLOUR)
     assert pool.labels.tolist() == [[1], [0]]
