@@ -2,9 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from hxdsl.circuit.program import GroundProgram, fact_text
 from hxdsl.circuit.trace import Role, RuleText, Trace
 from hxdsl.values import Row
 
+_Topic: TypeAlias = tuple[int, int | None]  # a fact, and the one rule to speak of, if any
+
 _WIDEST = 24  # premises shown under one fact
 
 
@@ -21,7 +23,8 @@ _WIDEST = 24  # premises shown under one fact
 class Derivation:
     """Under a fact that holds stand the premises of one rule; a negated one does not hold.
 
-    Under a fact that does not hold stands a failing premise of each rule that could give it.
+    Under a fact that does not hold stands a failing premise of each way to derive it. If those
+    come from several rules, the fact stands once for each, with that rule's premises.
     """
 
     text: str  # `reach(1, 2, 3)`, or `count = 2` for an aggregate
@@ -55,16 +58,17 @@ def derive(
     reasons = _Reasons(program, trace, truth)
     goal = int(trace.numbers[relation][list(found.facts).index(row)])
     root = reasons.node(goal)
-    pending, expanded = deque([(goal, root)]), set()
+    pending: deque[tuple[_Topic, Derivation]] = deque([((goal, None), root)])
+    expanded = set()
     while pending:
-        fact, node = pending.popleft()
-        node.rule, premises = reasons.behind(fact)
-        node.repeated = fact in expanded and bool(premises)
-        expanded.add(fact)
+        topic, node = pending.popleft()
+        node.rule, topics = reasons.behind(topic)
+        node.repeated = topic in expanded and bool(topics)
+        expanded.add(topic)
         if not node.repeated:
-            shown = premises[: _WIDEST if nodes > 0 else 0]
-            node.premises = [reasons.node(premise) for premise in shown]
-            node.omitted = len(premises) - len(shown)
+            shown = topics[: _WIDEST if nodes > 0 else 0]
+            node.premises = [reasons.node(fact) for fact, _ in shown]
+            node.omitted = len(topics) - len(shown)
             pending += zip(shown, node.premises, strict=True)
             nodes -= len(shown)
     return root
@@ -101,24 +105,35 @@ class _Reasons:
     def _is_shown(self, fact: int) -> bool:
         return self._roles[fact] == Role.RESULT or bool(self._places[fact, 0] >= 0)
 
-    def _behind(self, fact: int) -> tuple[RuleText | None, list[int]]:
+    def _behind(self, topic: _Topic) -> tuple[RuleText | None, list[_Topic]]:
         """The rule of a fact and the facts to show under it, with helpers opened up."""
-        rule, direct = self._direct(fact)
-        shown, seen, pending = [], set(), direct[::-1]
+        fact, only = topic
+        if only is None and len(topics := self._topics(fact)) > 1:
+            rules = [self._trace.rules[rule] for _, rule in topics if rule is not None]
+            return replace(rules[0], text=f"each of its {len(rules)} rules fails"), topics
+        rule, direct = self._direct(fact, only)
+        shown: list[_Topic] = []
+        seen, pending = set(), direct[::-1]
         while pending:
             premise = pending.pop()
             if premise in seen or self._trace.wires[premise] == FALSE:
                 continue
             seen.add(premise)
             if self._is_shown(premise):
-                shown.append(premise)
+                shown += self._topics(premise)
             elif self._roles[premise] != Role.DEMAND or not self._holds[premise]:
                 pending += self._direct(premise)[1][::-1]
         return None if rule is None else self._trace.rules[rule], shown
 
-    def _direct(self, fact: int) -> tuple[int | None, list[int]]:
+    def _topics(self, fact: int) -> list[_Topic]:
+        """A fact that does not hold is spoken of once for each rule that could give it."""
+        rules = set() if self._holds[fact] else {rule for rule, _ in self._trace.bodies(fact)}
+        ordered = sorted(rules, key=lambda rule: self._trace.rules[rule].line)
+        return [(fact, rule) for rule in ordered] or [(fact, None)]
+
+    def _direct(self, fact: int, only: int | None = None) -> tuple[int | None, list[int]]:
         role, holds = self._roles[fact], self._holds[fact]
-        bodies = self._trace.bodies(fact)
+        bodies = [body for body in self._trace.bodies(fact) if only in (None, body[0])]
         if not bodies:
             return None, []
         rule, premises = bodies[0]

@@ -49,8 +49,10 @@ def test_a_negation_shows_why_each_rule_fails(loan):
         "      not count = 2 :1",
         "        count = 1 :1",
         "          missed(1, true)",
+        "  not risky() :3",
         "    not age(20)",
     ]
+    assert outline(loan, [0, 1, 1, 0], "risky")[1:] == outline(loan, [0, 1, 1, 0], "approved")[1:]
 
 
 def test_a_row_that_can_never_hold_and_the_text_of_a_long_rule(loan):
