@@ -13,7 +13,7 @@ from hxdsl.errors import HxError
 from hxdsl.verifier.prover import BuiltinProver
 from hxdsl.verifier.query import Answer, Query, Stop, Verdict
 
-WORK_A_SECOND = 1e9
+WORK_A_SECOND = 2e8  # far below the built-in rate, as Marabou needs minutes for a picture
 _POLL_SECONDS = 0.05
 
 _idle: "SimpleQueue[_Child]" = SimpleQueue()  # kept between queries, as one takes a while to start
