@@ -28,7 +28,7 @@ class Bounds(NamedTuple):
 
 @entry
 def allowance(nodes: int, size: float) -> float:
-    """The most that rounding can cost a sum over a graph, if its absolute terms add up to `size`."""
+    """The most that rounding can cost a sum over a graph whose absolute terms total `size`."""
     return (nodes + 16) * ROUNDING * size + TINY if size < HUGE else np.inf
 
 
@@ -90,7 +90,7 @@ def _least_difference(pull: float, through: float, low: float, high: float, relu
 
 @inner
 def at_least_corner(bounds: Bounds, form: Floats, step: float, cut: Floats) -> tuple[float, float]:
-    """`form . x` and `cut . x`, at the corner of the box where `(form + step * cut) . x` is least."""
+    """`form . x` and `cut . x`, at the corner where `(form + step * cut) . x` is least."""
     on_form = on_cut = 0.0
     for i in range(len(cut)):
         low, high = bounds.low[i], bounds.high[i]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from hxdsl.verifier.query import Stop
 
-DEFAULT_WORK = 6e10  # for one input
+DEFAULT_WORK = 3e10  # for one input: about five seconds
 SLICE = 5e7  # between two looks at the stop signal
 CALL_COST = 5e4  # what Python adds to each call of a kernel
-SHARE = 1 / 3  # of what is left, for one check
+SHARE = 1 / 2  # of what is left, for one check
 
 
 @dataclass(slots=True)
@@ -23,7 +23,7 @@ class Budget:
 
     @property
     def effort(self) -> float:
-        return SHARE * self.left
+        return max(SHARE * self.left, SLICE)
 
     def over(self) -> bool:
         return self.left <= 0.0 or self.stop.due()

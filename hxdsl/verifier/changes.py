@@ -6,7 +6,7 @@ import numpy as np
 
 from hxdsl.arrays import Bools, Floats
 from hxdsl.verifier.budget import DEFAULT_WORK, Budget
-from hxdsl.verifier.inquiry import Inquiry
+from hxdsl.verifier.inquiry import Inquiry, overflow_expected
 from hxdsl.verifier.query import Contest, Engine, Query, Region, Stop, Verdict
 from hxdsl.verifier.results import Change
 from hxdsl.verifier.scout import Scout
@@ -14,6 +14,7 @@ from hxdsl.verifier.scout import Scout
 RANKINGS = 3
 
 
+@overflow_expected
 def reach(
     region: Region,
     target: Sequence[int | None],

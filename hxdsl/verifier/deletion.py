@@ -13,6 +13,7 @@ from hxdsl.verifier.orders import Ranking
 from hxdsl.verifier.query import Verdict
 
 RANKINGS = 12
+RESERVE = 0.75  # of the budget: no ranking starts once less is left
 
 
 class Deletion:
@@ -28,6 +29,7 @@ class Deletion:
         """Try features that are still kept. A `ranking` may reorder them until the first proof."""
         self._order, self._ranking = order, ranking
         self._rankings_left = RANKINGS
+        self._reserve = RESERVE * self._inquiry.budget.left
         self._settled = self._cursor = 0
         self._quota = len(order)  # of features for one proof
         self._too_many = 0  # how many more made a check unknown, if one did
@@ -39,12 +41,13 @@ class Deletion:
             quota = self._quota - len(self._guesses())
             self._cursor = self._scout.advance(self._order, self._cursor, quota)
             self._prove()
-        if budget.stop.due():
-            self._salvage()
+        self._secure()
         self.unknown[self._order[self._settled :]] = True
 
     def _rank(self) -> bool:
         if self._ranking is None or self._rankings_left == 0:
+            return False
+        if self._inquiry.budget.left < self._reserve:
             return False
         self._rankings_left -= 1
         self._order = self._ranking.rehearse(self._order)
@@ -72,7 +75,15 @@ class Deletion:
             self._last_proof = answer.work
             self._too_many = max(self._too_many - len(guesses), 0)
             self._quota = (self._too_many + 1) // 2 or 2 * self._quota
-        elif len(guesses) > 1:
+        elif not self._inquiry.budget.stop.due():
+            self._ask_for_less()
+
+    def _ask_for_less(self) -> None:
+        """After an unknown: halve the guesses, or give up on the only one."""
+        if not self.free.any():  # before more work goes on checks that may all fail
+            self._secure()
+        guesses = self._guesses()
+        if len(guesses) > 1:
             self._too_many, self._quota = len(guesses), len(guesses) // 2
             self._go_back(guesses[self._quota], guesses[self._quota])
         else:
@@ -103,14 +114,14 @@ class Deletion:
         self._scout.enter(self._before(position))
         self._cursor = int(cursor)
 
-    def _salvage(self) -> None:
-        """When time is up, keep as many guesses as the engine proves at once."""
+    def _secure(self) -> None:
+        """Settle as many of the guesses, short of all, as the engine proves with little work."""
         guesses = self._guesses()
-        proved, failed = 0, len(guesses) + 1
+        proved, failed = 0, len(guesses)
         while failed - proved > 1:
             middle = (proved + failed) // 2
             free = self._before(guesses[middle - 1] + 1)
-            if self._inquiry.check(free).verdict is Verdict.PROVED:
+            if self._inquiry.check(free, briefly=True).verdict is Verdict.PROVED:
                 proved, self.free, self._settled = middle, free, int(guesses[middle - 1]) + 1
             else:
                 failed = middle

@@ -2,6 +2,7 @@
 
 from hxdsl.arrays import Floats
 from hxdsl.verifier.bounds import Bounds, substitute
+from hxdsl.verifier.budget import SLICE
 from hxdsl.verifier.graph import Graph
 from hxdsl.verifier.passes import Scratch, backward, copy, dot, entry, forward, inlined, inner
 from hxdsl.verifier.simplex import Tableau, minimise
@@ -60,6 +61,7 @@ def polish(
         on = scratch.z[node] > 0.0
         box.low[node] = -wide if unwalled or not on else 0.0
         box.high[node] = wide if unwalled or on else 0.0
+    pause = scratch.work[0] + SLICE / 4
     found = scratch.spare[: graph.inputs]
     for _ in range(PIECES):
         minimise(graph, box, scratch, lp, top, gap + 1e-6)
@@ -71,7 +73,7 @@ def polish(
         if there < gap:
             gap = there
             copy(found, point)
-        if not crossed or gap <= goal or there > gap + 1e-9:
+        if not crossed or gap <= goal or there > gap + 1e-9 or scratch.work[0] > pause:
             break
     return gap
 
@@ -101,8 +103,8 @@ def descend(
 ) -> float:
     """Lower the gap at `point`, stopping at `goal`; along kinks too if they may reach `alarm`.
 
-    Short of the goal, `gradient` is set to the one there. On a plateau it is left as it was: the way
-    that led onto a plateau is the best guess at the way off it.
+    Short of the goal, `gradient` is set to the one there. On a plateau it is left as it was: the
+    way that led onto a plateau is the best guess at the way off it.
     """
     gap, promise = hop(graph, box, scratch, top, point, goal)
     if promise > 0.0 and gap - promise <= alarm:

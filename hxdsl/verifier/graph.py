@@ -6,13 +6,15 @@ multiplied together here, so the graph computes exactly what the network does.
 """
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hxdsl import limits
 from hxdsl.arrays import Bools, Floats, Ints
-from hxdsl.network.layers import Dense, Layer, MaxPool, Network, Relu
+from hxdsl.network.layers import Conv, Dense, Layer, MaxPool, Network, Relu, gathered
 from hxdsl.network.matrices import pool_groups, sparse
 from hxdsl.verifier.query import Threat
 
@@ -35,12 +37,23 @@ class Graph(NamedTuple):
 
 
 def lower(network: Network, threats: Sequence[Threat]) -> Graph:
+    limits.CONNECTIONS.check(_connections(network), "a formal explanation")
     builder = _Builder(network.inputs)
     values = np.arange(network.inputs)
     for layer in _pool_before_relu(network.layers):
         values = builder.layer(layer, values)
     network_nodes = builder.nodes
     return builder.finish(network_nodes, builder.gaps(threats, values))
+
+
+def _connections(network: Network) -> int:
+    """A convolution's weights count once for each place that they land on."""
+    return sum(
+        layer.weight.size * (prod(layer.window.grid) if isinstance(layer, Conv) else 1)
+        if isinstance(layer, Dense | Conv)
+        else 4 * gathered(layer)
+        for layer in network.layers
+    )
 
 
 def _pool_before_relu(layers: Sequence[Layer]) -> list[Layer]:

@@ -6,11 +6,16 @@ from types import TracebackType
 import numpy as np
 
 from hxdsl.arrays import Bools
-from hxdsl.verifier.budget import Budget
+from hxdsl.verifier.budget import SLICE, Budget
 from hxdsl.verifier.graph import lower
 from hxdsl.verifier.prover import BuiltinProver
 from hxdsl.verifier.query import Answer, Engine, Prover, Query, Verdict
 from hxdsl.verifier.scout import Scout
+
+BRIEF = 1 / 30  # of the effort of a check
+
+# Weights may be large enough to overflow. That ends in "unknown", and needs no warning.
+overflow_expected = np.errstate(all="ignore")
 
 
 class Inquiry:
@@ -31,9 +36,10 @@ class Inquiry:
     def scout(self) -> Scout:
         return Scout(self.query, self._graph, self.budget)
 
-    def check(self, free: Bools) -> Answer:
+    def check(self, free: Bools, *, briefly: bool = False) -> Answer:
         budget = self.budget
-        answer = self._prover.check(free, budget.effort)
+        work = max(BRIEF * budget.effort, SLICE) if briefly else budget.effort
+        answer = self._prover.check(free, work)
         budget.left -= answer.work
         if answer.verdict is Verdict.PROVED:
             return answer

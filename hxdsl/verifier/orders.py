@@ -58,19 +58,19 @@ class Ranking:
                 best = None
                 continue
             best, most = order, scout.free.copy()
-            if most.all():
+            if most.all() or scout.budget.over():
                 break
         return order if best is None else best
 
     def _shares(self) -> Floats:
-        """(suspects, features): the share of a gap that a feature uses up, for the tightest gaps."""
+        """(suspects, features): the share of each tight gap that a feature uses up."""
         scout = self._scout
         damages = scout.damages()
         room = scout.suspects.gaps - scout.query.margin + damages @ scout.free
-        shares: Floats = np.nan_to_num(damages / np.maximum(room, 1e-9)[:, None])
+        shares: Floats = np.fmin(damages / np.maximum(room, 1e-9)[:, None], 1e9)
         loads = shares @ scout.free if scout.free.any() else shares.sum(1)
         loads, tightest = np.unique(-loads, return_index=True)  # suspects often coincide
-        return shares[tightest[loads <= TIGHT * loads[0]][:RIVALS]]
+        return shares.take(tightest[~(loads > TIGHT * loads[0])][:RIVALS], axis=0)
 
     def _leap(self, order: Ints, count: int) -> int:
         """Free the first `count` features at once, or as many of them as admit no witness."""
@@ -91,7 +91,7 @@ def _fitting(shares: Floats) -> Ints:
 
 
 def _blend(shares: Floats) -> Floats:
-    """One cost for each feature. In each play, the gap that the cheapest use up most gains weight."""
+    """One cost for each feature. Each play adds weight to the gap that the cheapest tax most."""
     costs: Floats = shares.max(0) / 2
     if len(shares) > 1:
         count = min(int(_fitting(shares[:, costs.argsort()]).min()), len(costs) - 1)

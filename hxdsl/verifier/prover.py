@@ -17,8 +17,9 @@ from hxdsl.verifier.simplex import Tableau, minimise
 
 MAX_SIMPLEX_RELUS = 600  # of unknown sign
 MAX_NARROWED = 256
+MAX_DEPTH = 28
+HIGHS_PASSES = 300  # what one call is charged
 PROGRESS = 0.75  # a branch is bounded again while its shortfall shrinks to this share
-STATS = {"rounds": 0}
 
 
 class _Branch(NamedTuple):
@@ -84,36 +85,62 @@ class BuiltinProver:
             elif margin - bound < PROGRESS * shortfall:
                 shortfall = margin - bound
                 continue
-            elif halves := self._split(stack.pop()):
-                stack += halves
+            elif len(stack) == 1 and self._is_hopeless(margin - bound):
+                return Verdict.UNKNOWN
+            elif halves := self._split(stack[-1]):
+                stack[-1:] = halves
             else:
-                verdict = Verdict.UNKNOWN  # too near to call, but a witness may lie elsewhere
+                leaf = self._finish(stack.pop(), root.size, threat)
+                if leaf is Verdict.REFUTED:
+                    return leaf
+                if leaf is Verdict.UNKNOWN:  # too near to call, but a witness may lie elsewhere
+                    verdict = leaf
             shortfall = np.inf
         return verdict
 
     def _round(self, branch: _Branch, size: Floats, threat: int) -> tuple[float, float]:
         """A proved bound on a branch's gap, and the gap at a point. Then narrows the branch."""
-        graph, scratch, lp, found = self._graph, self._scratch, self._lp, self._found
-        margin, bounds = self._query.margin, Bounds(branch.low, branch.high, size)
-        STATS["rounds"] += 1
+        graph, scratch, bounds = self._graph, self._scratch, Bounds(branch.low, branch.high, size)
         scratch.work[0] += CALL_COST
         scratch.z[:] = branch.hint
-        exactly = self._fits_simplex(branch)
-        if not exactly:
-            ascend(graph, bounds, scratch, lp, threat)
-        bound, gap, limit = _examine(
-            graph, bounds, scratch, lp, found, branch.hint, threat, margin, exactly
-        )
-        if bound > margin or gap <= margin:
+        by_simplex = self._fits_simplex(branch)
+        if not by_simplex:
+            ascend(graph, bounds, scratch, self._lp, threat)
+        bound, gap, limit = self._examine(bounds, branch.hint, threat, by_simplex)
+        if bound > self._query.margin or gap <= self._query.margin:
             return bound, gap
-        emptied = narrow(graph, bounds, scratch, self._blamed(), found.cut, limit)
+        emptied = narrow(graph, bounds, scratch, self._blamed(), self._found.cut, limit)
         return np.inf if emptied else bound, gap
+
+    def _finish(self, leaf: _Branch, size: Floats, threat: int) -> Verdict:
+        """With nothing left to split, check what HiGHS makes of the linear program."""
+        if not np.isfinite(size).all():
+            return Verdict.UNKNOWN
+        from hxdsl.verifier.leaves import solutions
+
+        graph, bounds = self._graph, Bounds(leaf.low, leaf.high, size)
+        self._scratch.work[0] += HIGHS_PASSES * (graph.cost + CALL_COST)
+        for point, multipliers in solutions(graph, bounds, threat):
+            self._lp.value[: graph.inputs], self._lp.extra[:] = point, multipliers
+            self._scratch.slope[:] = 0.0
+            bound, gap, _ = self._examine(bounds, leaf.hint, threat, False)
+            if bound > self._query.margin:
+                return Verdict.PROVED
+            if gap <= self._query.margin:
+                return Verdict.REFUTED
+        return Verdict.UNKNOWN
+
+    def _examine(
+        self, bounds: Bounds, hint: Floats, threat: int, solve: bool
+    ) -> tuple[float, float, float]:
+        state = self._scratch, self._lp, self._found
+        return _examine(self._graph, bounds, *state, hint, threat, self._query.margin, solve)
 
     def _fits_simplex(self, branch: _Branch) -> bool:
         if len(self._relus) <= MAX_SIMPLEX_RELUS:
             return True
         unknown = (branch.low[self._relus] < 0.0) & (branch.high[self._relus] > 0.0)
-        return np.count_nonzero(unknown) <= MAX_SIMPLEX_RELUS
+        return int(unknown.sum()) <= MAX_SIMPLEX_RELUS
 
     def _blamed(self) -> Ints:
         blame = self._found.blame
@@ -121,6 +148,13 @@ class BuiltinProver:
         if len(nodes) > MAX_NARROWED:
             nodes = np.sort(nodes[np.argsort(-blame[nodes], kind="stable")[:MAX_NARROWED]])
         return nodes
+
+    def _is_hopeless(self, shortfall: float) -> bool:
+        """Among many ReLUs, even the deepest tree that could be searched would not make it up."""
+        blame = self._found.blame
+        if np.count_nonzero(blame) <= 3 * MAX_DEPTH:
+            return False
+        return bool(np.sort(blame)[-MAX_DEPTH:].sum() < shortfall)
 
     def _split(self, branch: _Branch) -> list[_Branch]:
         """The halves in which the most blamed ReLU is off and on, the likelier one last."""

@@ -7,7 +7,7 @@ import numpy as np
 from hxdsl.arrays import Bools
 from hxdsl.verifier.budget import DEFAULT_WORK, Budget
 from hxdsl.verifier.deletion import Deletion
-from hxdsl.verifier.inquiry import Inquiry
+from hxdsl.verifier.inquiry import Inquiry, overflow_expected
 from hxdsl.verifier.orders import Order, Ranking, paper_order
 from hxdsl.verifier.query import Allowed, Contest, Engine, Query, Region, Stop, Verdict
 from hxdsl.verifier.results import FeatureReason, Witness
@@ -17,6 +17,7 @@ from hxdsl.verifier.witnesses import Witnesses, witness_at
 Labels = tuple[tuple[int, ...], ...]  # some for each head
 
 
+@overflow_expected
 def sufficient_features(
     region: Region,
     allowed: Allowed,
@@ -43,6 +44,7 @@ def sufficient_features(
             bound = size_bound(inquiry, free) if lower_bound else 0
     features = tuple((~free).nonzero()[0].tolist())
     reached, narrowed = _narrow(region, allowed, labels, free, engine, budget)
+    witnesses.allowed = reached
     return FeatureReason(
         features=features,
         undecided=() if near_tie else tuple(f for f in features if f not in witnesses),
@@ -54,6 +56,7 @@ def sufficient_features(
     )
 
 
+@overflow_expected
 def escape(
     region: Region,
     allowed: Allowed,

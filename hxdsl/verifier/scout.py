@@ -46,7 +46,7 @@ class Scout:
 
     def __init__(self, query: Query, graph: Graph, budget: Budget) -> None:
         region = query.region
-        self.query, self.graph, self._budget = query, graph, budget
+        self.query, self.graph, self.budget = query, graph, budget
         self._room = region.point - region.low, region.point - region.high
         self.free = np.zeros(region.features, np.bool_)
         self._scratch, self._lp = Scratch.of(graph), Tableau.of(graph)
@@ -81,7 +81,10 @@ class Scout:
         points[self._first_learned :] = self._anchors[: self.count - self._first_learned]
         np.clip(points, low, high, out=points)
         self._watch.drifts[:] = 0.0
+        gaps[:], grace = np.inf, self.budget.left - SLICE
         for k in range(self.count):
+            if self.budget.left < grace and self.budget.over():
+                break
             gaps[k] = self._descend(k, points[k], gradients[k], -np.inf)
         return bool(gaps.min() > self.query.margin)
 
@@ -93,7 +96,7 @@ class Scout:
         self._set_box(self.free)
         state = self.graph, self._box, self._scratch, self._lp, self._watch, self.count, self.free
         levels = self.query.margin, self._alarm, HASTE if hasty else np.inf
-        while cursor < len(order) and quota > 0 and not self._budget.over():
+        while cursor < len(order) and quota > 0 and not self.budget.over():
             cursor, quota = _advance(*state, order, cursor, quota, *levels)
             self._charge()
         return cursor
@@ -153,7 +156,7 @@ class Scout:
         return gap
 
     def _charge(self) -> None:
-        self._budget.left -= CALL_COST + self._scratch.work[0]
+        self.budget.left -= CALL_COST + self._scratch.work[0]
         self._scratch.work[0] = 0.0
 
     def _set_box(self, free: Bools) -> tuple[Floats, Floats]:

@@ -41,8 +41,8 @@ def _outnumber(inquiry: Inquiry, far: Floats, gap: int, bound: int, kept: int) -
     low, high = np.minimum(far, region.point), np.maximum(far, region.point)
     scratch = Scratch.of(graph)
     root = Enclosure(graph, scratch, budget.stop).of(low, high, budget.effort)
-    ways = (region.point - far).reshape(region.features, -1)
-    ways = (ways * np.count_nonzero(ways, axis=1, keepdims=True)).ravel()
+    moves = (region.point - far).reshape(region.features, -1)
+    ways = (moves * np.count_nonzero(moves, axis=1, keepdims=True)).ravel()
     cut = np.divide(1.0, ways, out=np.zeros_like(ways), where=ways != 0.0)
     size = float(np.abs(cut) @ np.maximum(-low, high)) + kept
     none_back = float(cut @ far) + allowance(len(graph.bias), 2 * size)

@@ -24,14 +24,14 @@ class Witnesses(Mapping[int, Witness]):
     """Each is stored as the few values in which it differs from a point that many share."""
 
     def __init__(self, region: Region, allowed: Sequence[Sequence[int]]) -> None:
-        self._region, self._allowed = region, allowed
+        self._region, self.allowed = region, allowed
         self._changes: dict[int, tuple[Floats, Ints, Floats]] = {}
 
     def __getitem__(self, feature: int) -> Witness:
         base, places, values = self._changes[feature]
         point = base.copy()
         point[places] = values
-        return witness_at(self._region, self._allowed, point)
+        return witness_at(self._region, self.allowed, point)
 
     def __contains__(self, feature: object) -> bool:
         return feature in self._changes
