@@ -1,5 +1,6 @@
 """Mistakes in what the user gave us. Any other exception is a bug of ours."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -84,6 +85,14 @@ def read_text(path: Path) -> str:
         raise HxError(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise HxError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+
+
+def refuse_overwriting(read: Iterable[Path | None], written: Iterable[Path | None]) -> None:
+    taken = {os.path.realpath(path) for path in read if path}
+    for path in filter(None, written):
+        if os.path.realpath(path) in taken:
+            raise HxError(f"{path}: is in use by this command, and would be overwritten")
+        taken.add(os.path.realpath(path))
 
 
 @contextmanager

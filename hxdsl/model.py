@@ -16,6 +16,7 @@ from hxdsl.errors import HxError, did_you_mean, read_text
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.result import Explanation, Prediction
 from hxdsl.options import Options
+from hxdsl.reading.fields import names_of
 from hxdsl.reading.instances import from_values
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from hxdsl.training.scallop import ScallopModel
 
 AnyPath: TypeAlias = str | PathLike[str]
-Given: TypeAlias = "Instance | Mapping[str, object] | pd.Series[Any] | None"
+Given: TypeAlias = "Instance | Mapping[str, object] | pd.Series[Any] | pd.DataFrame | None"
 
 
 class Model:
@@ -104,7 +105,7 @@ class Model:
     ) -> tuple[Instance, dict[str, Any]]:
         """Part inputs from options. Without a first argument, an input's name wins over theirs."""
         signature = self.plan.signature
-        names = {entry.name for entry in (*signature.groups, *signature.inputs)}
+        names = names_of(signature)
         taken = names if instance is None else set()
         settings = {k: v for k, v in keywords.items() if k in known and k not in taken}
         inputs = {k: v for k, v in keywords.items() if k not in settings}
@@ -116,7 +117,7 @@ class Model:
         if inputs:
             raise HxError(f"`{min(inputs)}` is not an option, and the inputs are already given")
         if not isinstance(instance, Instance):
-            instance = from_values(signature, dict(instance), None)
+            instance = from_values(signature, instance, None)
         return instance, settings
 
 
@@ -157,6 +158,8 @@ def rules(spec: AnyPath, *, logits: bool = False) -> "RulesLayer":
 def open_model(target: AnyPath) -> Model:
     """Open a bundle, or a spec's bundle, built first if it is missing or stale."""
     path = Path(target)
+    if not path.exists() and Path(f"{path}.hx").is_file():
+        raise HxError(f"{path}: no such bundle or spec; did you mean `{path}.hx`?")
     if path.is_dir() or (path.suffix != ".hx" and not path.exists()):
         return Model(path)
     folder = store.default_folder(path)

@@ -1,11 +1,12 @@
 """What is done with each instance, wherever it runs."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from hxdsl.batch.records import id_of
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.plan import FORMAT
 from hxdsl.errors import HxError
@@ -14,6 +15,7 @@ from hxdsl.model import Model
 from hxdsl.options import Options
 from hxdsl.reading.instances import Record
 from hxdsl.report.screen import Screen
+from hxdsl.report.summary import summary
 
 if TYPE_CHECKING:
     from hxdsl.report.html import Card
@@ -26,6 +28,7 @@ _WITH_WITNESSES = 20  # instances of a page; their witnesses outweigh all the re
 class Outputs:
     screen: Screen | None = None  # the text report is drawn for it
     card: bool = False  # for an HTML page
+    row: bool = False  # for a CSV file
     png: Path | None = None
     save: Path | None = None
     vnnlib: Path | None = None
@@ -42,10 +45,16 @@ class Outcome:
     text: str = ""
     card: "Card | None" = None
     interrupted: bool = False
+    row: tuple[str, ...] = ()
+    id: str = ""  # the user's name for the instance
 
     @property
     def error(self) -> str | None:
         return self.data.get("error")
+
+    @property
+    def name(self) -> str:
+        return self.id or str(self.number)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +65,10 @@ class Job:
     probabilities: int = 0
     outputs: Outputs = field(default_factory=Outputs)
 
-    def key(self, number: int, item: Item) -> str:
+    def key(self, number: int, item: Item, files: object) -> str:
         """Tells, on resuming, whether a stored result answers this very question."""
         asked = (self.options.policy, self.options.question) if self.options else None
-        identity = (self.digest, asked, self.probabilities, number, item)
+        identity = (self.digest, asked, self.probabilities, number, item, files)
         return "k" + hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]  # never a number
 
     def answer(self, model: Model, number: int, item: Item) -> Outcome:
@@ -79,10 +88,12 @@ class Job:
 
     def attempt(self, model: Model, number: int, item: Item) -> Outcome:
         """A bad instance does not stop the rest."""
+        name = id_of(item, model.plan.signature)
         try:
-            return self.answer(model, number, item)
+            outcome = self.answer(model, number, item)
         except HxError as error:
-            return Outcome(number, {"format": FORMAT, "error": str(error)})
+            return Outcome(number, {"format": FORMAT, "error": str(error)}, id=name)
+        return replace(outcome, data=outcome.data | {"id": name}, id=name) if name else outcome
 
     def attempt_elsewhere(self, chunk: list[tuple[int, Item]]) -> list[Outcome]:
         model = _open(self.folder, self.digest)
@@ -105,9 +116,10 @@ class Job:
         if outputs.card:
             from hxdsl.report.html import make_card
 
-            card = make_card(result, number, witnesses=number < _WITH_WITNESSES)
+            card = make_card(result, witnesses=number < _WITH_WITNESSES)
         interrupted = isinstance(result, Explanation) and result.stopped == "interrupt"
-        return Outcome(number, result.to_dict(), text, card, interrupted)
+        row = summary(result) if outputs.row else ()
+        return Outcome(number, result.to_dict(), text, card, interrupted, row)
 
 
 @lru_cache(maxsize=2)

@@ -5,24 +5,31 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from hxdsl.batch.job import Item, Job, Outcome
+from hxdsl.batch.records import file_marks
+from hxdsl.bundle.signature import Signature
 from hxdsl.errors import HxError, writing
+from hxdsl.report import summary
 from hxdsl.report.escaping import spreadsheet_cell
 
-_COLUMNS = ("key", "instance", "decision", "reason", "features", "proved", "seconds", "error")
+_COLUMNS = ("key", "instance", "id", *summary.COLUMNS, "error")
+
+
+def is_csv(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".csv"
 
 
 class Journal:
     """JSON Lines, or CSV if the name says so. Each line begins with the key of its question."""
 
-    def __init__(self, path: Path, job: Job) -> None:
+    def __init__(self, path: Path, job: Job, signature: Signature) -> None:
         self.path = path
-        self._job = job
+        self._job, self._signature = job, signature
         self._keys: dict[int, str] = {}  # of the instances under way
-        self._is_csv = path.suffix.lower() == ".csv"
-        self.failures = 0  # among the lines that were already there
+        self._is_csv = is_csv(path)
+        self.lines = 0  # results in the file
+        self.failures = 0  # among them
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
@@ -38,7 +45,7 @@ class Journal:
         """The items that the file lacks, numbered; with `again`, the others too."""
         resuming = True
         for number, item in enumerate(items):
-            key = self._job.key(number, item)
+            key = self._job.key(number, item, file_marks(item, self._signature))
             resuming = resuming and self._holds(key)
             if not resuming:
                 self._keys[number] = key
@@ -47,15 +54,21 @@ class Journal:
 
     def append(self, outcome: Outcome) -> None:
         key = self._keys.pop(outcome.number, None)
-        if key and self._is_csv:
-            self._append(_csv_line((key, outcome.number, *_summary(outcome.data))))
-        elif key:
+        if key is None:
+            return
+        self.lines += 1
+        self.failures += outcome.error is not None
+        if self._is_csv:
+            cells = outcome.row or ("",) * len(summary.COLUMNS)
+            self._append(_csv_line((key, outcome.number, outcome.id, *cells, outcome.error or "")))
+        else:
             self._append(json.dumps({"key": key} | outcome.data).encode() + b"\n")
 
     def _holds(self, key: str) -> bool:
         line = self._stored_line((f"{key}," if self._is_csv else f'{{"key": "{key}"').encode())
         if line is not None:
             failed = not line.endswith(b",\r\n") if self._is_csv else b'"error": "' in line[:60]
+            self.lines += 1
             self.failures += failed
         return line is not None
 
@@ -78,27 +91,6 @@ class Journal:
         with writing(self.path):
             self._file.write(line)
             self._file.flush()
-
-
-def _summary(data: dict[str, Any]) -> tuple[object, ...]:
-    if "error" in data:
-        return ("", "", "", "", "", data["error"])
-    decision = "; ".join(", ".join(map(_plain, row)) if row else "true" for row in data["decision"])
-    if "guarantee" not in data:
-        return (decision, "", "", "", "", "")
-    selected = [entry for entry in data["inputs"] if entry["selected"]]
-    return (
-        decision,
-        "; ".join(f"{entry['name']} = {_plain(entry['label'])}" for entry in selected),
-        sum(len(entry.get("features", ())) for entry in selected),
-        _plain(data["guarantee"]["sufficient"]),
-        f"{data['seconds']:.4f}",
-        "",
-    )
-
-
-def _plain(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _csv_line(cells: tuple[object, ...]) -> bytes:

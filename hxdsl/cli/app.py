@@ -17,10 +17,7 @@ def main() -> None:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(help="Compile neuro-symbolic models, and prove why they decide.")(lambda: None)
     for name in COMMANDS:
-        try:
-            app.command(name)(getattr(import_module(f"hxdsl.cli.{name}"), name))
-        except ModuleNotFoundError:
-            continue
+        app.command(name)(getattr(import_module(f"hxdsl.cli.{name}"), name))
     try:
         app()
     except HxError as error:

@@ -4,17 +4,21 @@ import json
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import typer
 
 from hxdsl.batch.job import Item, Job, Outcome, Outputs
-from hxdsl.errors import HxError
+from hxdsl.batch.journal import Journal, is_csv
+from hxdsl.bundle.freshness import Stamp
+from hxdsl.errors import HxError, refuse_overwriting
 from hxdsl.model import Model, open_model
 from hxdsl.options import Options
 from hxdsl.reading.instances import from_arguments, records
+from hxdsl.report.escaping import printable
 from hxdsl.report.screen import Screen
+from hxdsl.report.words import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,13 @@ class Selection:
     @property
     def is_batch(self) -> bool:
         return self.examples is not None or self.instances is not None
+
+    @property
+    def files(self) -> list[Path | None]:
+        """Those that it may read. A value that is no file's name does no harm here."""
+        texts = [value.partition("=")[2] for value in self.values]
+        names = [name.strip() for text in texts for name in (text, *text.split(","))]
+        return [self.instances, *map(Path, filter(None, names))]
 
     def items(self, model: Model) -> Iterable[Item]:
         if self.instances:
@@ -69,10 +80,15 @@ class Session:
         model = open_model(self.target)
         if model.report:
             print(model.report, end="\n\n", file=sys.stderr)
+        written = [self.html, self.results, *files.values()]
+        if any(written):
+            stamp = Stamp.read(model.folder)
+            sources = (stamp.spec, *stamp.named) if stamp else ()
+            refuse_overwriting([self.target, *self.selection.files, *map(Path, sources)], written)
         chosen = None if options is None else Options.over(model.plan.policy, options)
         screen = None if self.json or self.results else Screen.of_stdout(whole_tree)
         paths = {name: path.absolute() for name, path in files.items() if path}
-        outputs = Outputs(screen, bool(self.html), numbered=is_batch, **paths)
+        outputs = Outputs(screen, bool(self.html), is_csv(self.results), numbered=is_batch, **paths)
         job = Job(model.folder, model.bundle.digest, chosen, probabilities, outputs)
         items = self.selection.items(model)
         if is_batch:
@@ -83,12 +99,13 @@ class Session:
         self._write_page(model, [outcome])
 
     def _run_batch(self, model: Model, job: Job, items: Iterable[Item]) -> None:
-        from hxdsl.batch.journal import Journal
         from hxdsl.batch.runner import run
 
         failures, shown = 0, []
         with ExitStack() as stack:
-            journal = self.results and stack.enter_context(closing(Journal(self.results, job)))
+            journal = Journal(self.results, job, model.plan.signature) if self.results else None
+            if journal:
+                stack.callback(journal.close)
             # A page needs every instance, so those that the file holds are answered again for it.
             numbered = (
                 journal.pending(items, again=bool(self.html)) if journal else enumerate(items)
@@ -104,6 +121,9 @@ class Session:
                     shown.append(outcome)
                 failures += outcome.error is not None
         self._write_page(model, shown)
+        if journal:
+            failed = f", of which {journal.failures:,} failed" * bool(journal.failures)
+            print(f"{journal.path}: {counted(journal.lines, 'instance')}{failed}", file=sys.stderr)
         if failures or (journal and journal.failures):
             raise typer.Exit(2)
 
@@ -113,7 +133,7 @@ class Session:
         if self.json:
             print(json.dumps(outcome.data), flush=True)
         elif outcome.text and self.selection.is_batch:
-            print(f"--- instance {outcome.number} ---\n{outcome.text}\n", flush=True)
+            print(f"--- instance {printable(outcome.name)} ---\n{outcome.text}\n", flush=True)
         elif outcome.text:
             print(outcome.text)
 
@@ -121,5 +141,5 @@ class Session:
         if self.html:
             from hxdsl.report.html import failed_card, write_cards
 
-            cards = [o.card or failed_card(o.number, o.error or "") for o in outcomes]
+            cards = [replace(o.card or failed_card(o.error or ""), name=o.name) for o in outcomes]
             write_cards(model.plan.name, cards, self.html, listed=self.selection.is_batch)

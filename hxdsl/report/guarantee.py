@@ -18,7 +18,7 @@ def guarantee(result: Explanation, readings: Sequence[Reading]) -> str:
 
 
 def _why(result: Explanation, readings: Sequence[Reading], selected: list[Reading]) -> list[str]:
-    claim, assuming = _claim(result), _assuming(result)
+    claim, assuming = claimed(result), _assuming(result)
     if not selected:
         return [f"Proved: {claim} whatever the inputs are{assuming}."]
     others = len(readings) - len(selected)
@@ -51,8 +51,13 @@ def _why(result: Explanation, readings: Sequence[Reading], selected: list[Readin
 
 
 def _assuming(result: Explanation) -> str:
-    assumed = result.guarantee.assumed
-    return f", assuming {listed(assumed)}" if assumed else ""
+    """All that the proof takes as given."""
+    given = list(result.guarantee.assumed)
+    present = {reason.input for reason in result.inputs}
+    for group in result.plan.signature.groups:
+        if group.up_to:
+            given.append(f"{group.name} has length {len(present.intersection(group.inputs))}")
+    return f", assuming {listed(given)}" if given else ""
 
 
 def _noun(read: Sequence[Reading]) -> str:
@@ -89,9 +94,12 @@ def _fewest(result: Explanation) -> str:
     signature = result.plan.signature
     one_with_heads = len(signature.inputs) == 1 < len(signature.variables)
     things = "heads" if one_with_heads and not result.change else "inputs"
+    # A why-not passes over labels that a network cannot be brought to read.
+    reach = " within epsilon" * bool(result.change and result.plan.networks)
     if result.guarantee.smallest:
-        return f"No fewer {things} would do."
-    return f"Fewer {things} may do, but no fewer than {max(1, result.guarantee.fewest_inputs)}."
+        return f"No fewer {things} would do{reach}."
+    floor = result.guarantee.fewest_inputs
+    return f"Fewer {things} may do" + f", but no fewer than {floor}{reach}" * (floor > 1) + "."
 
 
 def _spare(result: Explanation, read: Sequence[Reading]) -> str:
@@ -115,9 +123,11 @@ def _why_not(result: Explanation, selected: list[Reading]) -> list[str]:
     if not selected:
         return [f"Nothing has to change: {outcome} already."]
     if change.outcome == "labels_only":
-        found = "no change exists" if change.out_of_reach else "no change was found"
+        found = f"no change {'exists' if change.out_of_reach else 'was found'} within epsilon"
+        if result.policy.neural != "formal":
+            found = "no change to the networks' inputs was sought"
         return [
-            f"Labels only: {found} within epsilon. These labels would give {outcome}{assuming}, "
+            f"Labels only: {found}. These labels would give {outcome}{assuming}, "
             "but the networks are not shown to read them.",
         ]
     read = [each for each in selected if each.space and each.reason.features is not None]
@@ -133,10 +143,12 @@ def goal(result: Explanation) -> str:
     """What a why-not is after, to follow "to"."""
     if result.change and result.change.wanted is not None:
         return f"give {words.decision(result.plan, result.change.wanted)}"
-    return f"break the claim that {_claim(result)}"
+    if result.claim.fact is None and result.plan.columns == 0:
+        return f"make {result.claim.relation} {'false' if result.claim.rows else 'true'}"
+    return f"break the claim that {claimed(result)}"
 
 
-def _claim(result: Explanation) -> str:
+def claimed(result: Explanation) -> str:
     claim = result.claim
     if claim.fact is None and result.plan.columns == 0:
         return f"{claim.relation} is {'true' if claim.rows else 'false'}"

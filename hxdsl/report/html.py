@@ -32,17 +32,17 @@ _WITNESS_PIXELS = 4_000_000  # of one input's witnesses together
 class Card:
     """One instance, already drawn, so that a worker can send it without the model."""
 
-    number: int
     decision: str
     body: Markup
     verdict: str = ""  # "right", "wrong", "error", or empty where the answer is not known
     inputs: int | None = None
     features: int | None = None
     seconds: float | None = None
+    name: str = ""  # in the list of a batch
 
 
 def write_page(result: Prediction, path: Path) -> None:
-    write_cards(result.plan.name, [make_card(result, 0, witnesses=True)], path, listed=False)
+    write_cards(result.plan.name, [make_card(result, witnesses=True)], path, listed=False)
 
 
 def notebook(result: Prediction) -> str:
@@ -51,22 +51,20 @@ def notebook(result: Prediction) -> str:
     return _render("notebook.html", story=tell(result), picture=drawn, steps=steps(result))
 
 
-def make_card(result: Prediction, number: int, witnesses: bool) -> Card:
+def make_card(result: Prediction, witnesses: bool) -> Card:
     story = tell(result)
     panels = _panels(result, story, witnesses)
     body = Markup(_render("card.html", story=story, panels=panels, steps=steps(result)))
     verdict = "" if result.instance.answer is None else "wrong" if is_wrong(result) else "right"
     if not isinstance(result, Explanation):
-        return Card(number, story.decision, body, verdict)
+        return Card(story.decision, body, verdict)
     sets = [reason.features for reason in result.inputs if reason.features is not None]
     features = sum(map(len, sets)) if result.plan.networks else None
-    return Card(
-        number, story.decision, body, verdict, len(story.selected), features, result.seconds
-    )
+    return Card(story.decision, body, verdict, len(story.selected), features, result.seconds)
 
 
-def failed_card(number: int, error: str) -> Card:
-    return Card(number, "no decision", Markup("<p class='note'>{}</p>").format(error), "error")
+def failed_card(error: str) -> Card:
+    return Card("no decision", Markup("<p class='note'>{}</p>").format(error), "error")
 
 
 def write_cards(name: str, cards: Sequence[Card], path: Path, listed: bool) -> None:
@@ -81,6 +79,7 @@ def write_cards(name: str, cards: Sequence[Card], path: Path, listed: bool) -> N
         name=name,
         cards=sorted(cards, key=lambda card: (card.verdict != "wrong", card.verdict != "error")),
         listed=listed,
+        pixels=any(card.features is not None for card in cards),
         plots=[plot for plot in plots if plot],
         style=Markup(_asset("report.css")),
         script=Markup(script),

@@ -2,6 +2,8 @@
 
 import textwrap
 from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import distribution
 from math import ceil, isqrt
 from pathlib import Path
 
@@ -105,7 +107,7 @@ def _legend(story: Story) -> list[Image.Image]:
 
 
 def caption(text: str, width: int, size: int = 16, colour: Colour = _INK) -> Image.Image:
-    font, text = ImageFont.load_default(size), printable(text)
+    font, text = _font(size), printable(text)
     letter = 1.08 * font.getlength(text) / max(1, len(text))
     lines = textwrap.wrap(text, max(1, int(width / max(1.0, letter)))) or [""]
     pitch = round(1.3 * size)
@@ -113,6 +115,13 @@ def caption(text: str, width: int, size: int = 16, colour: Colour = _INK) -> Ima
     for number, line in enumerate(lines):
         ImageDraw.Draw(image).text((0, number * pitch), line, colour, font)
     return image
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """Pillow's own font has no accents. Matplotlib ships DejaVu, and need not be imported."""
+    path = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
+    return ImageFont.truetype(str(path), size)
 
 
 def _widened(image: Image.Image, width: int) -> Image.Image:

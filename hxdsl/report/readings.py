@@ -1,10 +1,13 @@
 """What to say of one input."""
 
+import json
 from dataclasses import dataclass
 
 from hxdsl.bundle.signature import Interval, NoFact, Signature, Space, Variable
+from hxdsl.errors import did_you_mean
 from hxdsl.explain.result import Explanation, InputReason, Prediction
 from hxdsl.explain.wording import describe_labels
+from hxdsl.reading.table_cells import cell_number
 from hxdsl.report.words import counted, listed
 
 _ENTRIES_NAMED = 8
@@ -16,7 +19,7 @@ class Reading:
     name: str
     space: Space | None  # None for a plain value
     now: str  # "3", "2.7", "red = true, lane = 2"
-    role: str = ""  # "is read as 3, 8 or 9", "is at least 2.2", "must be read as 1, not 0"
+    role: str = ""  # "is read as 3, 8 or 9", "is at least 2.2", "would be read as 1 (now 0)"
     extent: str = ""  # "94 of 784 pixels"
 
 
@@ -29,6 +32,20 @@ def reading(result: Prediction, reason: InputReason) -> Reading:
         return Reading(reason, source.name, space, now)
     role = _change(signature, reason, now) if reason.to else _held(signature, reason, now)
     return Reading(reason, source.name, space, now, role, _extent(space, reason))
+
+
+def unknown_symbol(result: Prediction, reason: InputReason) -> str | None:
+    """A note on a table's cell that no rule knows, if it looks like a slip of the hand."""
+    variable = _variables(result.plan.signature, reason.input)[0]
+    value = result.instance.values[reason.input]
+    if variable.labels[reason.labels[0]] is not NoFact.OTHER or not isinstance(value, str):
+        return None
+    known = {label.casefold(): label for label in variable.labels if isinstance(label, str)}
+    alike = known.get(value.casefold())
+    hint = did_you_mean(value, known.values()) if alike is None else f"did you mean `{alike}`?"
+    if not (value and hint):
+        return None
+    return f"{variable.name} is {_given(value)}, which counts as any other value; {hint}"
 
 
 def label_words(signature: Signature, index: int, labels: tuple[int, ...]) -> str:
@@ -56,11 +73,15 @@ def _present(result: Prediction, reason: InputReason) -> str:
     signature, value = result.plan.signature, result.instance.values[reason.input]
     label = _variables(signature, reason.input)[0].labels[reason.labels[0]]
     if isinstance(label, Interval | NoFact):
-        return "missing" if value is None else _number(value)
+        return _given(value)
     return label_words(signature, reason.input, reason.labels)
 
 
-def _number(value: object) -> str:
+def _given(value: object) -> str:
+    if value is None or value == "":
+        return "missing"
+    if isinstance(value, str) and cell_number(value) is None:
+        return json.dumps(value, ensure_ascii=False)
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -77,7 +98,7 @@ def _change(signature: Signature, reason: InputReason, now: str) -> str:
     to = reason.to or ()
     words = _by_head(signature, reason.input, {head: (to[head],) for head in reason.heads})
     verb = "be read as" if signature.inputs[reason.input].network else "be"
-    return f"must {verb} {words} (now {now})"
+    return f"would {verb} {words} (now {now})"
 
 
 def _extent(space: Space | None, reason: InputReason) -> str:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from hxdsl.explain.result import Explanation, Prediction, Reasons
 from hxdsl.report import words
-from hxdsl.report.guarantee import goal, guarantee
-from hxdsl.report.readings import Reading, reading
+from hxdsl.report.guarantee import claimed, goal, guarantee
+from hxdsl.report.readings import Reading, reading, unknown_symbol
 from hxdsl.report.words import counted, listed
 from hxdsl.values import same_answer
 
@@ -55,13 +55,15 @@ def is_wrong(result: Prediction) -> bool:
 def _lead(result: Explanation) -> str:
     size = sum(reason.selected for reason in result.inputs)
     share = f"{size:,} of the {len(result.inputs):,} inputs"
-    if len(result.inputs) == 1:
-        share = "the input"
-    if result.change:
-        return f"To {goal(result)}, {share} must change:" if size else "No change is given."
+    if size == len(result.inputs):
+        share = {1: "the input", 2: "both inputs"}.get(size, f"all {size:,} inputs")
+    if result.change:  # other changes may do as well, so none of these is a must
+        return f"One way to {goal(result)} changes {share}:" if size else "No change is given."
+    # The heading is the decision, which a weaker claim does not force.
+    whole = result.claim.kind == "exactly"
     if not size:
-        return "No input is needed: the rules give this for any labels."
-    return f"Forced by {share}:"
+        return "No input is needed" + f" to show that {claimed(result)}" * (not whole) + "."
+    return f"Forced by {share}:" if whole else f"That {claimed(result)} is forced by {share}:"
 
 
 def _sections(result: Prediction) -> tuple[Section, ...]:
@@ -89,6 +91,7 @@ def _reasons(result: Explanation, reasons: Reasons) -> Section:
 
 def _notes(result: Prediction) -> tuple[str, ...]:
     notes = [*result.plan.warnings, *result.instance.notes]
+    notes += filter(None, (unknown_symbol(result, reason) for reason in result.inputs))
     if is_wrong(result):
         right = words.decision(result.plan, result.instance.answer or ())
         notes.append(f"The model is wrong here: the right answer is {right}.")

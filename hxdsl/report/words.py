@@ -26,6 +26,16 @@ def decision(plan: Plan, rows: Decision) -> str:
     return f"{plan.output} = " + (shown[0] if len(rows) == 1 else f"{{{', '.join(shown)}}}")
 
 
+def cell(plan: Plan, rows: Decision) -> str:
+    """A whole decision without its name or quotes."""
+    if plan.columns == 0:
+        return "true" if rows else "false"
+    return "; ".join(
+        ", ".join(value if isinstance(value, str) else json.dumps(value) for value in row)
+        for row in rows
+    )
+
+
 def _row(row: Row) -> str:
     values = ", ".join(json.dumps(value, ensure_ascii=False) for value in row)
     return values if len(row) == 1 else f"({values})"

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
@@ -61,3 +62,16 @@ def test_networks_from_ones_own_loop_are_bundled_and_never_silently_replaced(gam
     spec.write_text(spec.read_text().replace("0..1", "[1, 0]"))
     with pytest.raises(hxdsl.HxError, match="your own training loop"):
         open_model(spec)
+
+
+def test_a_data_frame_of_one_row_is_an_instance(tmp_path):
+    frame = pd.DataFrame({"order": [7, 2, None], "reason": ["a", "b", "c"]})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    spec = tmp_path / "shop.hx"
+    spec.write_text('input x: table("t.csv") rules { rel big() = x_order(n), n > 5 } output big')
+    model = hxdsl.build(spec, tmp_path / "shop")
+    assert [model.predict(frame.iloc[[row]]).decision for row in range(3)] == [((),), (), ()]
+    assert model.explain(order=7, reason="a").decision == ((),)  # columns, not options
+    for wrong in (frame, "a.png"):
+        with pytest.raises(hxdsl.HxError):
+            model.predict(wrong)

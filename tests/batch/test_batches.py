@@ -40,7 +40,8 @@ def test_an_interrupted_run_resumes(game, hxc, name):
 def test_results_of_another_question_are_never_overwritten(game, hxc):
     write_instances(game / "many.jsonl", 3)
     hxc(*BATCH, "--results", "out.jsonl")
-    for name, more in (("out.jsonl", ["--epsilon", "0.5"]), ("many.jsonl", [])):
+    write_instances(game / "other.jsonl", 3)
+    for name, more in (("out.jsonl", ["--epsilon", "0.5"]), ("other.jsonl", [])):
         before = Path(name).read_bytes()
         done = hxc(*BATCH, "--results", name, *more)
         assert done.returncode == 2
@@ -75,3 +76,24 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_dies(game, hxc):
             found = results(first + run.stdout.read())
     assert run.returncode == 0
     assert found == expected
+
+
+def test_a_changed_picture_is_never_answered_from_the_results_file(game, hxc):
+    write_instances(game / "many.jsonl", 3)
+    assert hxc(*BATCH, "--results", "out.jsonl").stderr == "out.jsonl: 3 instances\n"
+    Path("1.png").write_bytes(Path("2.png").read_bytes())
+    done = hxc(*BATCH, "--results", "out.jsonl")
+    assert done.returncode == 2
+    assert "holds other results" in done.stderr
+
+
+def test_a_csv_names_each_instance_and_gives_the_change_of_a_why_not(game, hxc):
+    Path("many.csv").write_text("ID,card[0],card[1],turn\n=A,0.png,1.png,1\nB,0.png,x.png,1\n")
+    options = ("--to", '[["=1+1"]]', "--results", "out.csv", "--workers", "1")
+    done = hxc("explain", "build/game", "--instances", "many.csv", *options)
+    assert done.stderr.endswith("out.csv: 2 instances, of which 1 failed\n")
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
+        first, second = csv.DictReader(file)
+    assert (first["id"], second["id"]) == ("'=A", "B")
+    assert first["reason"] == 'card[1] would be read as "=1+1" (now "[/x]")'
+    assert "x.png" in second["error"]

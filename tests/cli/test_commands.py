@@ -88,3 +88,14 @@ def test_lex6_learns_from_answers_and_explains_the_papers_example(tmp_path, hxc)
         "digit[3]",
     ]
     assert all(found["guarantee"][flag] for flag in ("sufficient", "minimal", "smallest"))
+
+
+@pytest.mark.parametrize(
+    ("option", "name"), [("--png", "1.png"), ("--html", "game.hx"), ("--save", "bars.onnx")]
+)
+def test_a_report_never_overwrites_what_it_is_made_from(game, hxc, option, name):
+    before = Path(name).read_bytes()
+    done = hxc("explain", "game.hx", "card=0.png,1.png", "turn=1", option, f"./{name}")
+    assert done.returncode == 2
+    assert "would be overwritten" in done.stderr
+    assert Path(name).read_bytes() == before

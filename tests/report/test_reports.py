@@ -43,6 +43,57 @@ def test_an_empty_reason_is_said_in_words(tmp_path):
     assert "small is true whatever the inputs are" in text
 
 
+def built(folder, text):
+    (folder / "model.hx").write_text(text)
+    return hxdsl.build(folder / "model.hx", folder / "model")
+
+
+def test_a_weaker_claim_is_not_said_to_force_the_decision(explain):
+    assert tell(explain()).lead == "Forced by 2 of the 3 inputs:"
+    lead = tell(explain(about='card(0, "<b>one")')).lead
+    assert lead == 'That card(0, "<b>one") holds is forced by 1 of the 3 inputs:'
+
+
+def test_no_lower_bound_is_stated_that_was_not_proved(explain):
+    result = explain()
+    for floor, words in ((0, "Fewer inputs may do. "), (2, "but no fewer than 2. ")):
+        weaker = replace(result.guarantee, smallest=False, fewest_inputs=floor)
+        assert words in tell(replace(result, guarantee=weaker)).guarantee
+
+
+def test_the_guarantee_names_the_length_that_it_takes_as_fixed(tmp_path):
+    rules = "rules { rel short() = n := count(i: x(i, _)), n < 3 }"
+    model = built(tmp_path, f"input x[..3]: 0..1 {rules} output short")
+    assert model.predict(x=[0, 0, 0]).decision == ()
+    assert tell(model.explain(x=[0, 1])).guarantee == (
+        "Proved: short is true whatever the inputs are, assuming x has length 2."
+    )
+
+
+def test_a_why_not_gives_one_way_and_says_how_far_it_looked(explain):
+    story = tell(explain(why_not=True))
+    assert story.lead.startswith("One way to break the claim")
+    assert "must" not in story.lead + story.selected[0].role
+    assert "No fewer inputs would do within epsilon." in story.guarantee
+    unsought = tell(explain(to=[["=1+1"]], neural="none")).guarantee
+    assert unsought.startswith("Labels only: no change to the networks' inputs was sought.")
+
+
+def test_a_mistyped_cell_is_pointed_out(tmp_path):
+    (tmp_path / "t.csv").write_text("home,age\nowns,30\nrents,40\n")
+    model = built(tmp_path, 'input x: table("t.csv") rules { rel ok() = x_home("owns") } output ok')
+    for typed in ("OWNS", "own"):
+        assert tell(model.predict(home=typed)).notes == (
+            f'x.home is "{typed}", which counts as any other value; did you mean `owns`?',
+        )
+    assert tell(model.predict(home="boat")).notes == ()
+
+
+def test_a_caption_has_letters_beyond_ascii():
+    drawn = {picture.caption(letter, 40).tobytes() for letter in "éöΩж"}
+    assert len(drawn) == 4  # a font without them draws one box for all
+
+
 @pytest.mark.parametrize("width", [24, 50, 100])
 def test_the_terminal_report_fits_and_keeps_labels_as_text(explain, width):
     text = render(explain(reasons="all"), Screen(width))
