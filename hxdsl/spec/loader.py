@@ -22,6 +22,7 @@ from hxdsl.spec.rules import (
     check_rules,
     parse_rules,
     unfed,
+    unmatched,
 )
 from hxdsl.spec.sections import check_data, check_explain, check_train, data_form
 from hxdsl.spec.tables import check_learn, only_from_inputs, with_relations
@@ -201,6 +202,7 @@ class Checker:
                 yield Diagnostic(network.span, f"`{name}` has no data to train on", hint, "warning")
         if self.rules:
             yield from (*unfed(self.rules), *self.rules.checked.warnings)
+            yield from unmatched(self.rules, filter(None, self.inputs.values()))
 
 
 def _only_for(networks: dict[str, NetworkSpec], data: Data) -> Data:

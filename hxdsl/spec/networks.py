@@ -14,6 +14,12 @@ Shape = tuple[int, ...]
 
 _DEFAULT_SPACE = Space("image", (28, 28, 1))
 _DEFAULT_WIDTH = 32
+# Formats that users bring in place of ONNX, with the call that exports each.
+_EXPORTS = {
+    (".pt", ".pth", ".ckpt", ".safetensors"): 'torch.onnx.export(model, (example,), "model.onnx")',
+    (".h5", ".keras"): 'model.export("model.onnx", format="onnx")',
+    (".pkl", ".joblib"): "skl2onnx.to_onnx(model, example)",
+}
 
 
 def check_network(node: tree.Network, log: Mistakes) -> NetworkSpec | None:
@@ -46,6 +52,10 @@ def _check_combination(given: Arguments, log: Mistakes) -> None:
         if first in given.nodes and second in given.nodes:
             message = f"a network has `{first}` or `{second}`, not both"
             log.add(given.nodes[second].name.span, message, "remove one of them")
+    for suffixes, call in _EXPORTS.items():
+        if "weights" in given.values and given.values["weights"].suffix.lower() in suffixes:
+            hint = f"export the model with `{call}`"
+            log.add(given.span_of("weights"), "`weights` takes an ONNX file", hint)
     for name in ("normalize", "threshold"):
         if name in given.nodes and "weights" not in given.nodes:
             hint = "it restores a step of a network that was trained elsewhere"

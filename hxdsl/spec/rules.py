@@ -93,6 +93,25 @@ def unfed(rules: Rules) -> Iterator[Diagnostic]:
             yield Diagnostic(span, f"no input or rule gives `{name}`", hint, "warning")
 
 
+def unmatched(rules: Rules, inputs: Iterable[InputSpec]) -> Iterator[Diagnostic]:
+    """Text that a rule asks of an input which never gives it, as when a label is mistyped."""
+    known: dict[str, Collection[Value]] = {}
+    for spec in inputs:
+        known |= {head_relation(spec, head): head.labels for head in heads(spec)}
+        if isinstance(spec.kind, Columns):
+            columns, table = spec.kind.relations, spec.kind.table
+            known |= {columns[name].symbols: table.column(name).symbols for name in columns}
+    for node in (node for item in rules.checked.items for node in scallop.walk(item)):
+        match node:
+            case scallop.Atom(
+                relation=name, arguments=(*_, scallop.Constant(value=str(text)) as label)
+            ) if name in known and text not in known[name]:
+                hint = did_you_mean(text, map(str, known[name]))
+                shown = json.dumps(text, ensure_ascii=False)
+                message = f"{shown} is not among the known values of `{name}`"
+                yield Diagnostic(label.span, message, hint, "warning")
+
+
 def defined(program: scallop.Program) -> dict[str, Span]:
     """Where each relation is first declared or derived, even in rules that have mistakes."""
     items, _ = resolve_imports(program)

@@ -5,6 +5,7 @@ from lark import Lark
 
 from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import Head, Space
+from hxdsl.errors import SourceError
 from hxdsl.spec import vocabulary
 from hxdsl.spec.kinds import ListOf, OneOf
 from hxdsl.spec.loader import load_spec
@@ -68,6 +69,20 @@ def test_every_setting_arrives(folder):
     assert spec.test.examples["lab"].paths == (folder / "x", folder / "y")
     named = {"sub/main.scl", "sub/more.scl", "lab.onnx", "sub", "make.py", "x", "y"}
     assert set(spec.files) == {folder / name for name in named}
+
+
+def test_a_mistyped_label_gets_a_warning():
+    rules = 'rules { rel ok() = x(0, "whole"), not x(1, "mising") }'
+    (warning,) = checked(f'input x[2]: ["whole", "missing"] {rules} output ok').warnings
+    assert warning.message == '"mising" is not among the known values of `x`'
+    assert warning.hint == "did you mean `missing`?"
+
+
+def test_weights_in_another_format_get_the_call_that_exports_them(tmp_path):
+    (tmp_path / "net.pt").touch()
+    (tmp_path / "a.hx").write_text('network n { weights = "net.pt" } input x: n output x')
+    with pytest.raises(SourceError, match=r"takes an ONNX file(?s:.*)torch\.onnx\.export"):
+        load_spec(tmp_path / "a.hx")
 
 
 def test_defaults_and_warnings():
