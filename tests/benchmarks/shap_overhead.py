@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import hxdsl
 from hxdsl.bench import baseline, methods
+from hxdsl.explain.shap_values import attribute
 from hxdsl.network.layers import Dense
 
 
@@ -42,11 +43,13 @@ def as_torch(network):
 
 
 def hx_shap(model, instance):
+    """The neural step for the first input."""
     ((name, network),) = model.bundle.networks.items()
-    ours = methods.hierarchical(model, neural="shap")
-    points = torch.tensor(np.array([instance.values[i] for i in ours(instance)])).float()
-    mean = torch.tensor(model.bundle.means[name]).float()[None]
-    return seconds(ours, instance), seconds(bare_deep, as_torch(network), mean, points)
+    reader, mean = model.plan.signature.readers[name], model.bundle.means[name]
+    point = instance.values[0]
+    ours = seconds(attribute, network, reader.space, mean, point, [0], reader.head_sizes)
+    tensors = (torch.tensor(values).float()[None] for values in (mean, point))
+    return ours, seconds(bare_deep, as_torch(network), *tensors)
 
 
 def nn_shap(model, instance):
