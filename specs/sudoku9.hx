@@ -17,7 +17,7 @@ rules {
 
 output valid
 
-data  { reader = mnist() }
-train { supervise = 1 }
+// The rules cannot tell one digit from another, so the examples also name the labels.
+data { reader = mnist() }
 
 explain { neural = formal(epsilon = 0.02) }

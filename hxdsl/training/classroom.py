@@ -27,7 +27,8 @@ Urge = Callable[[str, Tensor], Tensor]  # a further loss on the logits of a netw
 _RATE = 0.05  # over the root of a layer's fan-in, so that every layer moves at a like pace
 _DECAY = 0.1
 _ROUND = 50, 400  # the fewest and the most steps between two looks at the validation tasks
-_EXAMPLES_A_STEP = 256
+_BATCH = 64
+_EXAMPLES_A_STEP, _VALUES_A_STEP = (32, 256), 1 << 20  # fewer examples if they are large
 _SUPERVISED_A_STEP = 32
 _SURE = 7.0  # the logit of an imported network's label: it decides, but it can be wrong
 _REHEARSED = 256  # training tasks that show whether the answers are fitted
@@ -62,8 +63,12 @@ class Classroom:
         self.rehearsal = self._exam(subset(tasks, np.arange(min(len(tasks), _REHEARSED))))
         self.validation = self._exam(course.validation) if course.validation else self.rehearsal
         inputs = sum(len(seats.inputs) for seats in course.layout.seats.values())
-        usual = 64 if course.drawer else int(np.clip(2 * _EXAMPLES_A_STEP // inputs, 8, 64))
+        largest = max(readers[name].space.size for name in course.layout.seats)
+        examples = int(np.clip(_VALUES_A_STEP // largest, *_EXAMPLES_A_STEP))
+        usual = _BATCH if course.drawer else int(np.clip(2 * examples // inputs, 4, _BATCH))
         self.batch = min(spec.train.batch or usual, len(tasks))
+        # Rules cost less than networks, so an example serves several of a step's drawn tasks.
+        self._most_shown = examples * max(self.batch, _BATCH) // _BATCH
         self.round = int(np.clip(self.steps_an_epoch, *_ROUND))
         self.worst_loss = np.inf  # a task's loss is cut off here, so that a few cannot dominate
         self._batches = self._shuffled()
@@ -76,11 +81,6 @@ class Classroom:
             shown = min(self.batch * len(self.course.layout.seats[name].inputs), self._most_shown)
             steps = max(steps, len(stock.rows) // shown)
         return steps
-
-    @property
-    def _most_shown(self) -> int:
-        """Rules cost less than networks, so an example serves several of a step's drawn tasks."""
-        return max(_EXAMPLES_A_STEP, 4 * self.batch)
 
     def groups(self, students: Students) -> list[Group]:
         return [

@@ -14,6 +14,7 @@ from hxdsl.training.layout import Layout
 from hxdsl.values import Decision
 
 _RARE = 0.02  # what turns up less often than this by chance is left to the SAT solver
+_FEWEST, _MOST_PICKS = 200, 1_000_000  # tasks of very many inputs are drawn in smaller numbers
 _SOLVED_SHARE = 16  # the solver finds one task for this many that are wanted
 
 
@@ -51,6 +52,7 @@ class Drawer:
         With `streaks`, some tasks repeat a few labels. A sum of many digits is then often far
         from its mean, which tells a new network much more than a typical sum does.
         """
+        count = min(count, max(_FEWEST, _MOST_PICKS // (1 + len(self.layout.signature.inputs))))
         chance = self._by_chance(2 * count, rng, streaks)
         picks = self._allowed(chance)
         if len(picks) < _RARE * len(chance):

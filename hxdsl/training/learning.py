@@ -62,6 +62,8 @@ def learn(
             compacted = compact(room, students, bar)
             students = compacted.students
             course.notes.append(compacted.note)
+    if spec.train.supervise and not any(len(s.rows) for n in samples for s in course.known[n]):
+        course.notes.append("`supervise` did nothing, as no training example has a label")
     if not likelihood.exact and engine is None:
         course.notes.append(
             "the rules are too large for exact probabilities; training used product gates"

@@ -10,8 +10,8 @@ from hxdsl.circuit.circuit import FALSE, Wire
 from hxdsl.circuit.diagram_forest import compile_wires
 from hxdsl.training.evidence import Evidence
 from hxdsl.training.exact import Exact
+from hxdsl.training.gates import Gates
 from hxdsl.training.goal import Goal
-from hxdsl.training.product import Gates
 from hxdsl.values import Decision
 
 _KEPT_EDGES = 50_000_000  # of the formulas that are remembered between calls
@@ -30,7 +30,8 @@ class Formula(Protocol):
         """For each of `samples`, write the conjunctions' log-probabilities to `out`.
 
         `log_p` is (batch, leaves), variable v owning `bounds[v] : bounds[v + 1]`. Unless `seeds`
-        is empty, the gradient of `seeds · out` by `log_p` is added to `slopes`.
+        is empty, the gradient of `seeds · out` by `log_p` is added to `slopes`, give or take a
+        multiple of each variable's probabilities, which the softmax cancels.
         """
 
 

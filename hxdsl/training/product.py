@@ -1,85 +1,18 @@
-"""Approximate probabilities for rules too large for a diagram: gates multiply their operands.
+"""Product gates evaluated forward and backward, safe against underflow."""
 
-That treats a gate's operands as independent. Those that read one variable alone are merged first,
-so the labels of an input stay exclusive where they meet directly.
-"""
-
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
 
 import numpy as np
 
 from hxdsl.arrays import Floats, Ints, Ints32
-from hxdsl.circuit.circuit import Circuit, Wire
 from hxdsl.jit import kernel
 
 _TINY = 1e-150
 
 
-class Gates:
-    """The cone of some wires. Node 0 is false; sets of one variable's labels follow, then gates."""
-
-    def __init__(self, circuit: Circuit, wires: Sequence[Wire]) -> None:
-        self._sets: dict[int, tuple[int, int]] = {  # node -> its variable and a bit for each label
-            circuit.leaf(variable, label) // 2: (variable, 1 << label)
-            for variable, size in enumerate(circuit.sizes)
-            for label in range(size)
-        }
-        gates = self._merge(circuit.cone(wires))
-        mentioned = chain((self._term(wire) for wire in wires), *gates.values())
-        atoms = list(dict.fromkeys(term for term in mentioned if isinstance(term, tuple)))
-        self._numbers = {key: number for number, key in enumerate([0, *atoms, *gates])}
-        operands = [[self._renumber(term) for term in terms] for terms in gates.values()]
-        self.arrays = (
-            np.array([variable for variable, _ in atoms], np.int32),
-            *_ragged([[~mask >> at & 1 for at in range(circuit.sizes[v])] for v, mask in atoms]),
-            *_ragged(operands),
-        )
-        self._wires = {wire: self._renumber(self._term(wire)) for wire in wires}
-
-    def formula(self, conjunctions: Sequence[Sequence[Wire]]) -> "Product":
-        roots = [[self._wires[w] if w in self._wires else self._wires[w ^ 1] ^ 1 for w in wires]
-                 for wires in conjunctions]  # fmt: skip
-        return Product(self, *_ragged(roots))
-
-    def _merge(self, cone: dict[int, list[Wire]]) -> dict[int, list[Wire | tuple[int, int]]]:
-        """The operands of each gate that reads several variables."""
-        gates: dict[int, list[Wire | tuple[int, int]]] = {}
-        for node, operands in cone.items():
-            masks: dict[int, int] = {}
-            others: list[Wire] = []
-            for term in map(self._term, operands):
-                if isinstance(term, tuple):
-                    masks[term[0]] = masks.get(term[0], -1) & term[1]
-                else:
-                    others.append(term)
-            if len(masks) == 1 and not others:
-                self._sets[node] = masks.popitem()
-            else:
-                gates[node] = [*masks.items(), *others]
-        return gates
-
-    def _term(self, wire: Wire) -> Wire | tuple[int, int]:
-        if wire // 2 not in self._sets:
-            return wire
-        variable, mask = self._sets[wire // 2]
-        return variable, ~mask if wire & 1 else mask
-
-    def _renumber(self, term: Wire | tuple[int, int]) -> Wire:
-        if isinstance(term, tuple):
-            return 2 * self._numbers[term]
-        return 2 * self._numbers[term // 2] + (term & 1)
-
-
-def _ragged(lists: Sequence[Sequence[int]]) -> tuple[Ints32, Ints32]:
-    starts = np.array(list(accumulate(map(len, lists), initial=0)), np.int32)
-    return starts, np.array(list(chain(*lists)), np.int32)
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Product:
-    gates: Gates
+    gates: tuple[Ints32, Ints32, Ints32, Ints32, Ints32]  # as `_sweep` takes them
     starts: Ints32  # root r is the AND of wires[starts[r] : starts[r + 1]]
     wires: Ints32
 
@@ -91,16 +24,14 @@ class Product:
         self, bounds: Ints, log_p: Floats, samples: Ints, seeds: Floats, out: Floats, slopes: Floats
     ) -> None:
         """See `Formula.sweep`."""
-        _sweep(
-            *self.gates.arrays, self.starts, self.wires, bounds, log_p, samples, seeds, out, slopes
-        )
+        _sweep(*self.gates, self.starts, self.wires, bounds, log_p, samples, seeds, out, slopes)
 
 
 @kernel(error_model="numpy")
 def _sweep(
     variables: Ints32,
     set_starts: Ints32,
-    outside: Ints32,
+    members: Ints32,
     starts: Ints32,
     operands: Ints32,
     root_starts: Ints32,
@@ -121,21 +52,21 @@ def _sweep(
     wires = 2 * (first_gate + len(starts) - 1)
     value, log, pull = np.zeros(wires), np.zeros(wires), np.zeros(wires)
     value[1], log[0] = 1.0, -np.inf
-    p = np.empty(log_p.shape[1])
+    p, light = np.empty(log_p.shape[1]), np.empty(log_p.shape[1], np.int64)
     for sample in samples:
         logs, slope = log_p[sample], slopes[sample]
         for leaf in range(len(p)):
             p[leaf] = np.exp(logs[leaf])
         for atom, variable in enumerate(variables):
-            first, shift = 2 * atom + 2, bounds[variable] - set_starts[atom]
-            value[first] = value[first + 1] = 0.0
-            for at in range(set_starts[atom], set_starts[atom + 1]):
-                value[first + outside[at]] += p[at + shift]
-            if min(value[first], value[first + 1]) <= _TINY:
-                log[first] = log[first + 1] = -np.inf
-                for at in range(set_starts[atom], set_starts[atom + 1]):
-                    wire = first + outside[at]
-                    log[wire] = np.logaddexp(log[wire], logs[at + shift])
+            own = members[set_starts[atom] : set_starts[atom + 1]]
+            negated, count = _lighter(own, bounds[variable], bounds[variable + 1], p, light)
+            wire = 2 * atom + 2 + negated
+            value[wire], log[wire] = 0.0, -np.inf
+            for at in range(count):
+                value[wire] += p[light[at]]
+            value[wire ^ 1] = 1.0 - value[wire]
+            for at in range(count if value[wire] <= _TINY else 0):
+                log[wire] = np.logaddexp(log[wire], logs[light[at]])
         for gate in range(len(starts) - 1):
             wire, true, false = 2 * (first_gate + gate), 1.0, 0.0
             for at in range(starts[gate], starts[gate + 1]):
@@ -172,14 +103,38 @@ def _sweep(
                     share = np.exp(_log(value, log, operands[at] ^ 1) - log[denied])
                     pull[operands[at]] += force * share
         for atom, variable in enumerate(variables):
-            first, shift = 2 * atom + 2, bounds[variable] - set_starts[atom]
-            for at in range(set_starts[atom], set_starts[atom + 1]):
-                wire = first + outside[at]
-                force = pull[wire] - pull[wire ^ 1]
+            own = members[set_starts[atom] : set_starts[atom + 1]]
+            negated, count = _lighter(own, bounds[variable], bounds[variable + 1], p, light)
+            wire = 2 * atom + 2 + negated
+            force = (pull[wire] - pull[wire ^ 1]) / value[wire ^ 1]
+            for at in range(count):
                 if value[wire] > _TINY:
-                    slope[at + shift] += force * p[at + shift] / value[wire]
+                    slope[light[at]] += force * p[light[at]] / value[wire]
                 elif log[wire] > -np.inf:
-                    slope[at + shift] += force * np.exp(logs[at + shift] - log[wire])
+                    slope[light[at]] += force * np.exp(logs[light[at]] - log[wire])
+
+
+@kernel(inline="always")
+def _lighter(labels: Ints32, first: int, end: int, p: Floats, light: Ints) -> tuple[int, int]:
+    """Write to `light` the leaves of the less likely of an atom and its negation.
+
+    One minus their sum is exact enough, which the reverse is not. Gives which of the two it is,
+    and the number of leaves.
+    """
+    total = 0.0
+    for at in range(len(labels)):
+        light[at] = first + labels[at]
+        total += p[light[at]]
+    if total <= 0.5:
+        return 0, len(labels)
+    count = at = 0
+    for leaf in range(first, end):
+        if at < len(labels) and first + labels[at] == leaf:
+            at += 1
+        else:
+            light[count] = leaf
+            count += 1
+    return 1, count
 
 
 @kernel(inline="always")

@@ -1,5 +1,6 @@
 """The rules run by real Scallop, through scallopy: as a training engine, and as a model."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from hxdsl.network.layers import Classifier, Network
 from hxdsl.training.goal import Goal
 from hxdsl.training.scores import leaf_scores
 from hxdsl.training.torch_network import TorchNetwork
-from hxdsl.values import Decision
+from hxdsl.values import Decision, Row
 
 _PROOFS = 3
 _SLACK = 1e-6  # scallopy's results are float32
@@ -38,7 +39,9 @@ class ScallopRules(torch.nn.Module):
         for fact in facts:
             leaf = goal.program.circuit.leaf(fact.variable, fact.label) // 2 - 1
             self._facts.setdefault(fact.relation, []).append((leaf, fact))
-        self._outputs = {goal.output: list(goal.relation.facts)}
+        self._outputs = {
+            goal.output: [_as_held(row, goal.relation.types) for row in goal.relation.facts]
+        }
         self._outputs |= {name: [()] for name in goal.assumptions}
         self.scallop = scallopy.Module(
             program=text,
@@ -61,13 +64,21 @@ class ScallopRules(torch.nn.Module):
                 listed[relation].append([(each[leaf], fact.row) for leaf, fact in held])
                 exclusive[relation].append(_alternatives([fact.variable for _, fact in held]))
         try:
-            result = self.scallop(disjunctions=exclusive, **listed)
+            with warnings.catch_warnings():  # scallopy reads each tag with `float`
+                warnings.filterwarnings("ignore", "Converting a tensor with requires_grad")
+                result = self.scallop(disjunctions=exclusive, **listed)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a panic in Rust is no `Exception`
             raise HxError(f"scallopy failed on these rules: {error}") from None
         results = result if isinstance(result, dict) else dict.fromkeys(self._outputs, result)
         return torch.cat([results[name] for name in self._outputs], dim=1)
+
+
+def _as_held(row: Row, types: Sequence[str]) -> Row:
+    """scallopy finds a row by equality, and gives an f32 with all its digits."""
+    pairs = zip(row, types, strict=True)
+    return tuple(float(np.float32(value)) if kind == "f32" else value for value, kind in pairs)
 
 
 def _alternatives(variables: Sequence[int]) -> list[list[int]]:

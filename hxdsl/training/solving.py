@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hxdsl.training.drawing import Stock
 
 _CONFLICTS = 20_000  # for one call; past it the solver is left alone
+_CAREFUL_TRIES = 40  # after these, wishes are given up in bulk
 
 
 def repair(
@@ -49,16 +50,20 @@ def repair(
 def _nearest(solver: Solver, wished: list[int], rng: np.random.Generator) -> list[int] | None:
     """A model that grants many of the wishes: half of each conflicting set is given up."""
     wished = rng.permutation(wished).tolist()
-    while True:
+    solver.set_phases(wished)
+    for tries in count():
+        if tries >= _CAREFUL_TRIES:
+            del wished[: len(wished) // 4]
         solver.conf_budget(_CONFLICTS)
         solved = solver.solve_limited(wished)
         if solved:
             return list(solver.get_model())
         core = wished if solved is None else solver.get_core()
         if not core:
-            return None
+            break
         dropped = set(rng.permutation(core)[: (len(core) + 1) // 2].tolist())
         wished = [literal for literal in wished if literal not in dropped]
+    return None
 
 
 class _Menu:

@@ -12,7 +12,7 @@ from hxdsl.training.layout import Layout
 TEST_SHARE, VALIDATION_SHARE = 0.2, 0.1
 _MOST_HELD_OUT = 10_000
 _COMMON, _FEW_USES = 0.005, 20  # an example is common past both: a share of all uses, and a count
-_VALUES_AT_ONCE = 1 << 22
+_VALUES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,7 +24,8 @@ class Split:
 
 def chunks(pool: Pool, rows: Ints) -> list[Ints]:
     """The rows in parts that are small enough to hold in memory."""
-    return np.array_split(rows, 1 + len(rows) * pool.space.size // _VALUES_AT_ONCE)
+    parts = 1 + len(rows) * pool.space.size // _VALUES_AT_ONCE
+    return np.array_split(rows, min(parts, max(1, len(rows))))
 
 
 def fingerprints(pool: Pool) -> Ints:

@@ -24,7 +24,7 @@ from hxdsl.network.layers import (
 from hxdsl.spec.model import LayerSpec, NetworkSpec
 from hxdsl.training.naming import reordered
 
-_SHRINK = 4e-3  # over the width of the layer
+_SHRINK = 1e-3  # for up to ten units; wider layers lose accuracy unless it is less
 _WIDE = 12  # a wider first layer starts smaller: its random start is what makes proofs hard
 _LAST_GAIN = 0.1  # so that a new network says little but the prior
 
@@ -78,7 +78,9 @@ class Student:
         stage = self.stages[self._first]
         weight = stage.weights[0]
         if stage.window is None and weight.grad is not None:
-            weight.grad.add_(weight.detach().sign(), alpha=_SHRINK / max(10, len(weight)))
+            weight.grad.add_(
+                weight.detach().sign(), alpha=_SHRINK * min(1, 10 / len(weight)) ** 1.4
+            )
 
     def export(self) -> Network:
         """Weights are float32 numbers held in float64, so that ONNX stores them exactly."""

@@ -21,7 +21,6 @@ _SPREADS = 0.0, 1.0, 3.0, 0.3  # the weight of `_spread` at each start
 _SHARP = 0.3  # the weight of clear labels in it, beside even shares
 MOST_STARTS = len(_SPREADS)
 _PIXELS_A_SHIFT = 12
-_FEW = 2000  # pictures
 _EXPLAINED = 0.25  # of the loss of networks that ignore their input; as good as fitted
 _FITTED = 0.9  # of the training answers: past this, another start would gain little
 _COLLAPSED = 0.8  # of that same loss
@@ -98,28 +97,26 @@ class Trainer:
         return unused - _SHARP * (log_p.exp() * log_p).sum(dim=1).mean()
 
     def _settled(self, attempts: list[Attempt]) -> bool:
-        fit, sound = attempts[-1].fit, not (attempts[-1].collapsed or attempts[-1].silent)
-        close = fit.accuracy >= _FITTED or fit.loss < _EXPLAINED * self._blind_loss
-        if fit.accuracy >= 0.99 or (sound and close):
+        last = attempts[-1]
+        close = last.fit.accuracy >= _FITTED or last.fit.loss < _EXPLAINED * self._blind_loss
+        if not last.collapsed and (last.fit.accuracy >= 0.99 or (close and not last.silent)):
             return True
         losses = sorted(each.fit.loss for each in attempts if not (each.collapsed or each.silent))
         return len(losses) > 1 and losses[1] < 1.25 * losses[0] + 0.02
 
     def _with_jitter(self, attempt: Attempt) -> Attempt:
-        """Where pictures are few or were learned by heart, go on with shifted ones.
+        """Go on with shifted pictures if they were learned by heart, or few pixels must serve.
 
         A label may depend on where something is, so the result is kept only if it is no worse.
         """
         students, settings = deepcopy(attempt.students), self.room.spec.train
+        by_heart = attempt.validation.loss > 1.5 * attempt.fit.loss + 0.05
+        wanted = settings.compact or (by_heart and settings.epochs is None)
         for student in students.values():
             if student.space.kind == "image":
-                student.jitter = min(student.space.shape[:2]) // _PIXELS_A_SHIFT
-        if attempt.collapsed or not any(student.jitter for student in students.values()):
-            return attempt
-        rows = self.room.course.learned_rows()
-        few = any(len(rows[name]) < _FEW for name, student in students.items() if student.jitter)
-        by_heart = attempt.validation.loss > 1.5 * attempt.fit.loss + 0.05
-        if not settings.compact and (settings.epochs or not (few or by_heart)):
+                side = min(student.space.shape[:2])
+                student.jitter = side // (_PIXELS_A_SHIFT if by_heart else 2 * _PIXELS_A_SHIFT)
+        if attempt.collapsed or not (wanted and any(each.jitter for each in students.values())):
             return attempt
         self.bar.stage("training on shifted pictures")
         session = Session(self.room, students, self.bar)

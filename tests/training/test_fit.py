@@ -206,14 +206,6 @@ def test_training_past_the_budget_of_the_diagram(tmp_path, monkeypatch):
     assert fitted.accuracy == 1 and "product gates" in fitted.notes[0]
 
 
-def test_compact_drops_the_features_that_say_nothing(tmp_path):
-    save_points(tmp_path / "n.npz", [0, 1, 2])
-    fitted = fit_text(tmp_path, SUM + DRAWN + "train { compact = true }")
-    read = np.flatnonzero(fitted.networks["n"].layers[0].weight.any(axis=0))
-    assert set(read) <= {0, 1, 2} and fitted.accuracy == 1
-    assert f"`n` reads {len(read)} of 12 features" in fitted.notes[0]
-
-
 def test_an_imported_network_is_measured_without_torch(tmp_path):
     save_points(tmp_path / "n.npz", [0, 1, 2])
     script = f"""if True:
@@ -260,3 +252,25 @@ def test_very_few_examples_build_and_stay_out_of_the_mean(tmp_path, each):
     fitted = fit_text(tmp_path, SUM + DRAWN + "train { epochs = 1 }")
     assert (fitted.accuracy is None) == (each == 1)
     assert (fitted.means["n"] == 0.5).all() == (each < 3)
+
+
+def test_parity_is_learned_though_an_even_start_has_no_gradient(tmp_path):
+    kinds = np.arange(400) % 2
+    x = np.random.default_rng(0).uniform(0, 0.4, (400, SIZE)) + 0.6 * kinds[:, None]
+    np.savez(tmp_path / "n.npz", x=x, y=kinds)
+    text = "input x[12]: n\nrules { rel out(n % 2) = n := count(i: x(i, 1)) }\noutput out\n"
+    fitted = fit_text(tmp_path, network("n", [0, 1]) + text + DRAWN)
+    assert fitted.accuracy == 1 and fitted.label_accuracy["n"] == (1,)
+
+
+def test_compact_keeps_only_telling_pixels_and_no_shift_that_changes_the_label(tmp_path):
+    rng, kinds = np.random.default_rng(0), np.arange(300) % 3
+    x = rng.uniform(0, 0.3, (300, 24, 24))
+    x[np.arange(300), :, 10 + kinds] += 0.7
+    np.savez(tmp_path / "n.npz", x=x, y=kinds)
+    text = SUM.replace(f"vector({SIZE})", "image(24, 24)") + DRAWN + "train { compact = true }"
+    fitted = fit_text(tmp_path, text)
+    assert fitted.accuracy == 1
+    read = np.flatnonzero(fitted.networks["n"].layers[0].weight.any(axis=0))
+    assert set(read % 24) <= {10, 11, 12}
+    assert f"`n` reads {len(read)} of 576 features" in fitted.notes[0]

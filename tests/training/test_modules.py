@@ -102,3 +102,17 @@ def test_training_through_scallopy_and_back_to_it(tmp_path):
     assert [model.rows[at] for at in p.argmax(dim=1)] == [(1,), (4,), (2,)]
     p[:, 0].sum().backward()
     assert all(parameter.grad.any() for parameter in model.parameters())
+
+
+def test_scallopy_agrees_on_decimals_text_and_absent_inputs(tmp_path):
+    pytest.importorskip("scallopy")
+    text = """input x[..2]: ["1", "3"]
+        input level: real(0, 10)
+        rules { rel out(s, 1.0 / s as f32) = x(0, s), not x(1, _), level(l), l > 2.2 }
+        output out"""
+    spec, lowered = compile_text(tmp_path, text)
+    goal = goal_of(spec, lowered)
+    model = ScallopModel(lowered.signature, goal, {}, lowered.scallop, lowered.facts)
+    inputs = {"x": [["3"], ["1"], ["1", "3"], ["1"]], "level": [2.3, 9, 9, 2.2]}
+    assert model(**inputs).tolist() == [[0, 1], [1, 0], [0, 0], [0, 0]]
+    assert RulesLayer(lowered.signature, goal)(**inputs).tolist() == model(**inputs).tolist()
