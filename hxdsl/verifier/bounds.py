@@ -187,17 +187,23 @@ def narrow(
 
 @entry
 def propagate(
-    graph: Graph, bounds: Bounds, scratch: Scratch, stale: Bools, start: int, work: float
+    graph: Graph,
+    bounds: Bounds,
+    scratch: Scratch,
+    stale: Bools,
+    start: int,
+    pause: float,
+    thorough: bool,
 ) -> int:
     """Bound anew, from node `start`, all that depends on a `stale` node.
 
-    Returns the node to go on from, once the counter passes `work`.
+    Returns the node to go on from, once the work counter passes `pause`.
     """
     for node in range(start, len(graph.bias)):
-        if scratch.work[0] > work:
+        if scratch.work[0] > pause:
             return node
         deep = _interval(graph, bounds, scratch, stale, node)
-        if deep and graph.relu[node]:
+        if thorough and deep and graph.relu[node]:
             scratch.z[node] = bounds.low[node] + bounds.high[node]
             tighten(graph, bounds, scratch, node, scratch.pull[: graph.inputs], np.inf)
     return len(graph.bias)

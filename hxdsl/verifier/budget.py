@@ -10,6 +10,11 @@ CALL_COST = 5e4  # what Python adds to each call of a kernel
 SHARE = 1 / 2  # of what is left, for one check
 
 
+def narrowed_at_once(pass_cost: float) -> int:
+    """How many ReLUs one kernel call may bound again, each for up to two passes."""
+    return int(min(256, 1 + 5 * SLICE / pass_cost))
+
+
 @dataclass(slots=True)
 class Budget:
     """Work is counted, not timed, so that results repeat."""

@@ -13,7 +13,7 @@ from hxdsl.verifier.orders import Ranking
 from hxdsl.verifier.query import Verdict
 
 RANKINGS = 12
-RESERVE = 0.75  # of the budget: no ranking starts once less is left
+RESERVE = 0.8  # of the budget: no ranking starts once less is left
 
 
 class Deletion:
@@ -50,7 +50,7 @@ class Deletion:
         if self._inquiry.budget.left < self._reserve:
             return False
         self._rankings_left -= 1
-        self._order = self._ranking.rehearse(self._order)
+        self._order = self._ranking.rehearse(self._order, self._reserve)
         self._cursor = len(self._order)
         return True
 

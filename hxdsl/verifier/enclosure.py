@@ -19,16 +19,17 @@ class Enclosure:
     def of(self, low: Floats, high: Floats, work: float) -> Bounds | None:
         """Good until the next call, which keeps all that its change of box cannot reach.
 
-        None if the stop comes or the work counter passes `work` first.
+        Once `work` is spent, the nodes left get plain intervals. None if the stop comes first.
         """
         bounds, stale, counter = self._bounds, self._stale, self._scratch.work
         node = self._graph.inputs
         stale[:node] |= (low != bounds.low[:node]) | (high != bounds.high[:node])
         bounds.low[:node], bounds.high[:node] = low, high
         while True:
-            node = propagate(self._graph, bounds, self._scratch, stale, node, counter[0] + SLICE)
+            pause, thorough = counter[0] + SLICE, bool(counter[0] < work)
+            node = propagate(self._graph, bounds, self._scratch, stale, node, pause, thorough)
             if node == len(stale):
-                stale[:] = False
+                stale[:] &= not thorough  # a later call may have the work to do better
                 return bounds
-            if counter[0] > work or self._stop.due():
+            if self._stop.due():
                 return None

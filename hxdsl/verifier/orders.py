@@ -38,7 +38,7 @@ class Ranking:
         self._costs = np.zeros(len(scout.free))
         self._limits = np.zeros((0, len(scout.free)))  # the shares of gaps met so far, newest first
 
-    def rehearse(self, last: Ints) -> Ints:
+    def rehearse(self, last: Ints, reserve: float) -> Ints:
         """Rank and guess, again while that frees more. Leaves the scout at the best order's end."""
         scout = self._scout
         self._leap(last, scout.free.sum())
@@ -58,7 +58,7 @@ class Ranking:
                 best = None
                 continue
             best, most = order, scout.free.copy()
-            if most.all() or scout.budget.over():
+            if most.all() or scout.budget.left < reserve or scout.budget.over():
                 break
         return order if best is None else best
 

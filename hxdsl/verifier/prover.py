@@ -7,7 +7,7 @@ import numpy as np
 from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.verifier.ascent import ascend
 from hxdsl.verifier.bounds import Bounds, bound_gap, narrow
-from hxdsl.verifier.budget import CALL_COST, SLICE
+from hxdsl.verifier.budget import CALL_COST, SLICE, narrowed_at_once
 from hxdsl.verifier.descent import hop
 from hxdsl.verifier.enclosure import Enclosure
 from hxdsl.verifier.graph import Graph, lower
@@ -16,7 +16,6 @@ from hxdsl.verifier.query import Answer, Query, Stop, Verdict
 from hxdsl.verifier.simplex import Tableau, minimise
 
 MAX_SIMPLEX_RELUS = 600  # of unknown sign
-MAX_NARROWED = 256
 MAX_DEPTH = 28
 HIGHS_PASSES = 300  # what one call is charged
 PROGRESS = 0.75  # a branch is bounded again while its shortfall shrinks to this share
@@ -47,7 +46,7 @@ class BuiltinProver:
 
     def check(self, free: Bools, work: float) -> Answer:
         self._scratch.work[0] = 0.0
-        root = self._enclosure.of(*self._query.region.box(free), work)
+        root = self._enclosure.of(*self._query.region.box(free), work / 2)
         verdict = Verdict.UNKNOWN if root is None else self._decide(root, free, work)
         point = self._found.point.copy() if verdict is Verdict.REFUTED else None
         return Answer(verdict, point, float(self._scratch.work[0]))
@@ -143,10 +142,10 @@ class BuiltinProver:
         return int(unknown.sum()) <= MAX_SIMPLEX_RELUS
 
     def _blamed(self) -> Ints:
-        blame = self._found.blame
+        blame, most = self._found.blame, narrowed_at_once(self._graph.cost)
         nodes = blame.nonzero()[0]
-        if len(nodes) > MAX_NARROWED:
-            nodes = np.sort(nodes[np.argsort(-blame[nodes], kind="stable")[:MAX_NARROWED]])
+        if len(nodes) > most:
+            nodes = np.sort(nodes[np.argsort(-blame[nodes], kind="stable")[:most]])
         return nodes
 
     def _is_hopeless(self, shortfall: float) -> bool:

@@ -52,7 +52,8 @@ class Scout:
         self._scratch, self._lp = Scratch.of(graph), Tableau.of(graph)
         self._box = Bounds(*np.zeros((3, len(graph.bias))))
         self._alarm = query.margin if graph.relu.sum() <= MAX_POLISHED_RELUS else -np.inf
-        nearest = np.argsort(query.replay(region.point), kind="stable")[:MAX_THREATS]
+        watched = int(min(MAX_THREATS, 1 + SLICE / 4 / graph.cost))
+        nearest = np.argsort(query.replay(region.point), kind="stable")[:watched]
         self.count = self._first_learned = len(nearest)
         self._learned = 0
         self._anchors = np.empty((MAX_LEARNED, graph.inputs))  # where each learned one starts anew

@@ -9,12 +9,14 @@ import numpy as np
 
 from hxdsl.arrays import Bools, Floats
 from hxdsl.verifier.bounds import Bounds, allowance, lower_bound, narrow
+from hxdsl.verifier.budget import narrowed_at_once
 from hxdsl.verifier.changes import fewer_moves
 from hxdsl.verifier.enclosure import Enclosure
 from hxdsl.verifier.inquiry import Inquiry
 from hxdsl.verifier.passes import Scratch
 
 TRIES = 2  # of the tightest suspects
+WORK = 3e8  # for each point tried
 FEW = 32  # with more features kept, disjoint changes are too large to count for much
 
 
@@ -40,15 +42,16 @@ def _outnumber(inquiry: Inquiry, far: Floats, gap: int, bound: int, kept: int) -
     graph, budget, region = inquiry.scout.graph, inquiry.budget, inquiry.query.region
     low, high = np.minimum(far, region.point), np.maximum(far, region.point)
     scratch = Scratch.of(graph)
-    root = Enclosure(graph, scratch, budget.stop).of(low, high, budget.effort)
+    root = Enclosure(graph, scratch, budget.stop).of(low, high, WORK)
     moves = (region.point - far).reshape(region.features, -1)
     ways = (moves * np.count_nonzero(moves, axis=1, keepdims=True)).ravel()
     cut = np.divide(1.0, ways, out=np.zeros_like(ways), where=ways != 0.0)
     size = float(np.abs(cut) @ np.maximum(-low, high)) + kept
     none_back = float(cut @ far) + allowance(len(graph.bias), 2 * size)
     relus = (graph.relu & graph.dense).nonzero()[0]  # the cut hardly bears on a local window
+    relus = relus[: narrowed_at_once(graph.cost)]
     spared = bound  # first see whether this point beats the bound at all
-    while root and bound < kept and scratch.work[0] < budget.effort and not budget.over():
+    while root and bound < kept and scratch.work[0] < WORK and not budget.over():
         bounds, limit = Bounds(root.low.copy(), root.high.copy(), root.size), none_back + spared
         narrow(graph, bounds, scratch, relus, cut, limit)
         if -lower_bound(graph, bounds, scratch, gap, -1.0, cut, limit) <= inquiry.query.margin:
