@@ -24,6 +24,8 @@ class Why:
         self._near = [Neighbourhood(subject, e) for e in subject.selected if e.reader and formal]
         proved = self._guarantee.sufficient or self._guarantee.minimal
         require(self._guarantee.neural != "shap" or not proved, "it calls attributions proved")
+        stated = any(entry.saved.features is not None for entry in subject.selected)
+        require(self._guarantee.neural != "none" or not stated, "its features have no method")
         self._proved_harmful: set[Rivals] = set()
 
     def checks(self) -> Iterator[Check]:

@@ -53,7 +53,10 @@ class Descent:
             allowed = ahead.get(index) or self._permit(index, box, permits)
             reasons[index], proved = self._reason(index, allowed, box, permits)
             minimal &= proved
+            permitted = self._entries(index, allowed, box)
             box |= self._entries(index, reasons[index].allowed, box)
+            if any(set(box[variable]) - set(labels) for variable, labels in permitted.items()):
+                ahead = {}  # a head gained a label that the later inputs were not permitted beside
         return Hierarchy(variables, reasons, minimal and self._decided)
 
     def sizes_alone(self) -> dict[int, int]:

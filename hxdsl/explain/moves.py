@@ -67,12 +67,13 @@ class Mover:
     ) -> tuple[Move, Asked]:
         """Ask for the changed heads alone, then also for each that moved and spoiled it."""
         case, variables = self._case, self._case.input(index).variables
-        asked = {v: labels[v] for v in variables if labels[v] != case.labels[v]}
+        matter = [variable for variable in variables if variable in case.goal.variables]
+        asked = {v: labels[v] for v in matter if labels[v] != case.labels[v]}
         while (move := ask(tuple(map(asked.get, variables)))).reached:
             read = dict(zip(variables, read_input(case.bundle, index, move.point), strict=True))
             trial = [read.get(variable, label) for variable, label in enumerate(labels)]
             if case.goal.breaks_under(trial):
                 labels[:] = trial
                 break
-            asked |= {v: labels[v] for v in variables if trial[v] != labels[v]}
+            asked |= {v: labels[v] for v in matter if trial[v] != labels[v]}
         return move, asked

@@ -14,7 +14,7 @@ SHORTEST_RANGE = 4  # fewer whole numbers in a row are listed one by one
 
 
 def describe_labels(variable: Variable, positions: Iterable[int]) -> str:
-    """What follows "x is": "3, 8 or 9", "from 21 to 99", "at least 2.2 or missing"."""
+    """What follows "x is": "3, 8 or 9", "21 to 99", "at least 2.2 or missing"."""
     labels = variable.labels
     chosen = [labels[position] for position in sorted(positions)]
     intervals = [label for label in labels if isinstance(label, Interval)]
@@ -77,7 +77,7 @@ def _values(values: list[Value]) -> list[str]:
     words = []
     for _, group in groupby(enumerate(sorted(whole)), key=lambda pair: pair[1] - pair[0]):
         run = [str(value) for _, value in group]
-        words += [f"from {run[0]} to {run[-1]}"] if len(run) >= SHORTEST_RANGE else run
+        words += [f"{run[0]} to {run[-1]}"] if len(run) >= SHORTEST_RANGE else run
     return words
 
 

@@ -71,6 +71,7 @@ def first(**changes):
         (lambda saved: saved["guarantee"].update(margins={"x": 0.0}), "not the bundle's"),
         (lambda saved: saved["guarantee"].update(assumed=["made_up"]), "assumptions that hold"),
         (lambda saved: saved["guarantee"].update(neural="shap"), "attributions"),
+        (lambda saved: saved["guarantee"].update(neural="none"), "have no method"),
         (widen_everywhere, "it can reach"),
         (first(selected=False), "it is broken by x[0] = 0"),
         (first(label=0), "x[0] does not have the label"),

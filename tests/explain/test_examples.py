@@ -234,3 +234,25 @@ def test_a_wrong_setting_is_named(setting):
 def test_at_least_needs_a_number():
     with pytest.raises(HxError, match="one numeric column"):
         explain(at_least(1, 2), [True, True], claim="at_least")
+
+
+def test_a_label_that_a_head_gains_late_binds_the_later_inputs():
+    """The second head gains label 1 only once the first is known never to leave 0."""
+    pair = linear([[0], [0], [0], [0], [1], [0]], [1, 0, 0, 0.5, 0, -1])
+    single = linear([[0], [1], [0]], [0.5, 0, -1])
+    system = System().read("x", pair, [3, 3]).read("y", single, [3])
+    bundle = by_table(system, lambda a, b, c: 2 in (a, b, c) or (b == 1 and 1 in (a, c)))
+    result = explain(bundle, [[0.0], [0.0]])
+    assert chosen(result, "allowed") == [{"h0": [0], "h1": [0, 1]}, [0]]
+    assert chosen(result, "features") == [[], [0]] and result.guarantee.minimal
+
+
+def test_why_not_lets_a_head_that_no_rule_reads_move():
+    """The first head changes only together with the third; at the far end the second does too."""
+    network = linear([[0], [1], [0], [1], [0], [1]], [0.4, 0, 0.8, 0, 0.2, 0])
+    system = System().read("x", network, [2, 2, 2])
+    gates = system.gates()
+    bundle = system.finish(gates, {(): gates.all_of([gates.leaf(0, 1), gates.leaf(1, 0)])}, types=())
+    result = explain(bundle, [[0.0]], Question(why_not=True))
+    assert result.change.outcome == "replayed"
+    assert chosen(result, "to") == [{"h0": 1, "h1": 0, "h2": 1}]

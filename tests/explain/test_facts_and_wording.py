@@ -86,7 +86,7 @@ def test_wrong_decisions(given):
     ("labels", "positions", "words"),
     [
         (range(10), [9, 3, 8], "3, 8 or 9"),
-        (range(18, 100), range(3, 82), "from 21 to 99"),
+        (range(18, 100), range(3, 82), "21 to 99"),
         ([False, True], [1], "true"),
         (REAL, [1, 2], "at least 2.2"),
         (REAL, [1], "at least 2.2 and at most 4"),
