@@ -1,6 +1,7 @@
 """What is done with each instance, wherever it runs."""
 
 import hashlib
+import os
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -92,7 +93,10 @@ class Job:
         try:
             outcome = self.answer(model, number, item)
         except HxError as error:
-            return Outcome(number, {"format": FORMAT, "error": str(error)}, id=name)
+            message = str(error)
+            if isinstance(item, Record):  # reports are passed on, so name files as the line does
+                message = message.replace(f": {item.base}{os.sep}", ": ")
+            return Outcome(number, {"format": FORMAT, "error": message}, id=name)
         return replace(outcome, data=outcome.data | {"id": name}, id=name) if name else outcome
 
     def attempt_elsewhere(self, chunk: list[tuple[int, Item]]) -> list[Outcome]:

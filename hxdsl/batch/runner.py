@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from itertools import count, islice
 
 from hxdsl.batch.job import Item, Job, Outcome
@@ -87,15 +88,15 @@ def _start_worker() -> None:
 @contextmanager
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
-        from distributed import Client, KilledWorker
+        distributed = import_module("distributed")
     except ImportError:
         raise HxError("--scheduler needs Dask: install hxdsl with the extra `dask`") from None
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise HxError(f"{address}: no Dask scheduler answers there: {error}") from None
     with client:
         try:
             yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
-        except KilledWorker:
+        except distributed.KilledWorker:
             raise HxError(f"{address}: workers died again and again on one instance") from None

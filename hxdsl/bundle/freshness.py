@@ -82,8 +82,8 @@ def noting_opened_files() -> Iterator[set[str]]:
 
 def users_files(opened: Iterable[str], named: Iterable[Path]) -> list[Path]:
     """Those opened files that belong neither to the system nor to what the spec names."""
-    installed = (sys.prefix, sys.base_prefix, Path(__file__).parents[1], "/proc", "/sys", "/etc")
-    others = {Path(path).resolve() for path in (*installed, *named)}
+    system = map(Path, (sys.prefix, sys.base_prefix, "/proc", "/sys", "/etc"))
+    others = {path.resolve() for path in (*system, Path(__file__).parents[1], *named)}
     paths = {Path(_source_of(name)).resolve() for name in opened}
     return sorted(
         path

@@ -52,6 +52,8 @@ def read_manifest(folder: Path) -> Manifest:
     """The plan of a bundle whose every file is as it was written."""
     if not folder.exists():
         raise HxError(f"{folder}: no such bundle or spec")
+    if folder.suffix == ".hx" and folder.is_file():
+        raise HxError(f"{folder}: is a spec; give its bundle, by default {default_folder(folder)}")
     if not (folder / PLAN).exists():
         raise HxError(f"{folder}: is not a bundle: it has no {PLAN}")
     name = PLAN

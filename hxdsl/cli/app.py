@@ -1,5 +1,6 @@
 """Registers the commands, and turns the user's mistakes into a message and status 2."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -14,6 +15,8 @@ COMMANDS = (
 
 
 def main() -> None:
+    if sys.argv[1:2] in (["predict"], ["explain"]):  # there, only --workers spends cores
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(help="Compile neuro-symbolic models, and prove why they decide.")(lambda: None)
     for name in COMMANDS:

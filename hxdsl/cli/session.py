@@ -20,6 +20,8 @@ from hxdsl.report.escaping import printable
 from hxdsl.report.screen import Screen
 from hxdsl.report.words import counted
 
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".html", ".gz")
+
 
 @dataclass(frozen=True, slots=True)
 class Selection:
@@ -77,6 +79,8 @@ class Session:
             raise HxError(
                 "--results and --scheduler are for a batch: add --instances or --examples"
             )
+        if self.results and self.results.suffix.lower() in _NOT_WRITTEN:
+            raise HxError(f"{self.results}: --results writes a .jsonl or a .csv file")
         model = open_model(self.target)
         if model.report:
             print(model.report, end="\n\n", file=sys.stderr)

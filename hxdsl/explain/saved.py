@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hxdsl.arrays import Floats
-from hxdsl.errors import HxError
+from hxdsl.errors import writing
 from hxdsl.explain import to_json
 from hxdsl.explain.to_json import Json
 
@@ -33,10 +33,9 @@ def content(result: Explanation) -> Json:
 
 def write(result: Explanation, path: Path) -> None:
     text = json.dumps(content(result))
-    try:
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text + "\n", encoding="utf-8")
-    except OSError as error:
-        raise HxError(f"{path}: cannot be written: {error.strerror}") from None
 
 
 def _evidence(result: Explanation, reason: InputReason, value: Floats) -> Json:

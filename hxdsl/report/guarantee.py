@@ -95,7 +95,8 @@ def _fewest(result: Explanation) -> str:
     one_with_heads = len(signature.inputs) == 1 < len(signature.variables)
     things = "heads" if one_with_heads and not result.change else "inputs"
     # A why-not passes over labels that a network cannot be brought to read.
-    reach = " within epsilon" * bool(result.change and result.plan.networks)
+    sought = result.change and result.plan.networks and result.policy.neural == "formal"
+    reach = " within epsilon" * bool(sought)
     if result.guarantee.smallest:
         return f"No fewer {things} would do{reach}."
     floor = result.guarantee.fewest_inputs
@@ -131,11 +132,13 @@ def _why_not(result: Explanation, selected: list[Reading]) -> list[str]:
             "but the networks are not shown to read them.",
         ]
     read = [each for each in selected if each.space and each.reason.features is not None]
+    # A part of them might still give some other label that does it.
+    least = f"No part of an input's changed {_noun(read)} gives its new label."
     changes = "this change" if len(selected) == 1 else "these changes"
     return [
         f"Checked: with {changes}, the whole model gives {outcome}{assuming}.",
         _fewest(result),
-        f"No part of the changed {_noun(read)} would do." * bool(read and result.guarantee.minimal),
+        least * bool(read and result.guarantee.minimal),
     ]
 
 

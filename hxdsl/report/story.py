@@ -90,7 +90,7 @@ def _reasons(result: Explanation, reasons: Reasons) -> Section:
 
 
 def _notes(result: Prediction) -> tuple[str, ...]:
-    notes = [*result.plan.warnings, *result.instance.notes]
+    notes = [*result.plan.warnings]
     notes += filter(None, (unknown_symbol(result, reason) for reason in result.inputs))
     if is_wrong(result):
         right = words.decision(result.plan, result.instance.answer or ())
@@ -101,4 +101,4 @@ def _notes(result: Prediction) -> tuple[str, ...]:
         if result.stopped:
             cause = "time ran out" if result.stopped == "timeout" else "it was interrupted"
             notes.append(f"This is the best that was found before {cause}.")
-    return tuple(notes)
+    return (*notes, *result.instance.notes)  # resizing matters least

@@ -151,11 +151,14 @@ def _folders(source: DataSource, examples: Examples) -> None:
         raise HxError(f"{root}: a folder's name is one label, but the network has several heads")
     with reading(root, "a folder"):
         paths = sorted(path for folder in root.iterdir() for path in folder.glob("**/*"))
+    labels = examples.reader.heads[0].labels
+    spelled = {label.casefold(): label for label in labels if isinstance(label, str)}
     for path in paths:
         parts = path.relative_to(root).parts
         hidden = any(part.startswith((".", "__MACOSX")) for part in parts)
         if not hidden and path.suffix.lower() in {".npy", *SUFFIXES} and not path.is_dir():
-            examples.add(path, parts[0], str(path))
+            name = parts[0] if parts[0] in labels else spelled.get(parts[0].casefold(), parts[0])
+            examples.add(path, name, str(path))
 
 
 def _python(source: DataSource, examples: Examples) -> None:

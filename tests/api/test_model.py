@@ -75,3 +75,15 @@ def test_a_data_frame_of_one_row_is_an_instance(tmp_path):
     for wrong in (frame, "a.png"):
         with pytest.raises(hxdsl.HxError):
             model.predict(wrong)
+
+
+def test_a_folder_of_pictures_may_spell_its_label_in_another_case(game):
+    for number, folder in enumerate(["A", "b", "c"]):
+        (game / "photos" / folder).mkdir(parents=True)
+        (game / f"{number}.png").rename(game / "photos" / folder / "x.png")
+    (game / "cased.hx").write_text(
+        'network n { weights = "bars.onnx", input = image(6, 6), labels = ["a", "B", "c"] }'
+        'input x: n output x test { n = folders("photos") }'
+    )
+    model = hxdsl.build("cased.hx")
+    assert {example.answer for example in model.examples} == {(("a",),), (("B",),), (("c",),)}

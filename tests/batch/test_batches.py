@@ -96,4 +96,4 @@ def test_a_csv_names_each_instance_and_gives_the_change_of_a_why_not(game, hxc):
         first, second = csv.DictReader(file)
     assert (first["id"], second["id"]) == ("'=A", "B")
     assert first["reason"] == 'card[1] would be read as "=1+1" (now "[/x]")'
-    assert "x.png" in second["error"]
+    assert second["error"].startswith("many.csv: row 2: x.png: cannot be read")

@@ -99,3 +99,21 @@ def test_a_report_never_overwrites_what_it_is_made_from(game, hxc, option, name)
     assert done.returncode == 2
     assert "would be overwritten" in done.stderr
     assert Path(name).read_bytes() == before
+
+
+def test_a_closed_pipe_ends_a_batch_quietly(game):
+    command = [sys.executable, "-m", "hxdsl", "predict", "build/game", "--examples", "5"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert run.stderr.read() == b""
+
+
+def test_outputs_may_go_to_a_new_folder_and_verify_names_the_bundle(game, hxc):
+    assert hxc("explain", "game.hx", "--save", "out/why.json").returncode == 0
+    done = hxc("verify", "game.hx", "out/why.json")
+    assert (done.returncode, "build/game" in done.stderr) == (2, True)
+
+
+def test_results_are_not_written_under_the_name_of_another_format(game, hxc):
+    done = hxc("predict", "build/game", "--examples", "2", "--results", "out.xlsx")
+    assert (done.returncode, Path("out.xlsx").exists()) == (2, False)
