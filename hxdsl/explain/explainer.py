@@ -15,11 +15,10 @@ from hxdsl.circuit.evaluation import decide
 from hxdsl.errors import HxError
 from hxdsl.explain import probabilities as exact
 from hxdsl.explain.case import Case
-from hxdsl.explain.claims import derivations, make_claim, make_goal, split_assumptions
+from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
 from hxdsl.explain.clock import Clock
-from hxdsl.explain.facts import parse_decision
+from hxdsl.explain.facts import parse_decision, require_named_symbols
 from hxdsl.explain.labeling import Labels, absent_inputs, read_instance
-from hxdsl.explain.neural import load_kernels
 from hxdsl.explain.question import Question
 from hxdsl.explain.result import (
     Explanation,
@@ -28,11 +27,13 @@ from hxdsl.explain.result import (
     Prediction,
     Probabilities,
 )
+from hxdsl.explain.trees import derivations
 from hxdsl.explain.why import why
 from hxdsl.explain.why_not import why_not
 from hxdsl.network.layers import Network
 from hxdsl.values import Decision
 from hxdsl.verifier.query import Engine
+from hxdsl.verifier.warm_up import warm_up
 
 WHY = Question()
 
@@ -68,8 +69,7 @@ class Explainer:
         clock = Clock(policy.timeout)
         labels = read_instance(bundle, instance)
         claim = make_claim(bundle, policy, question.about, labels)
-        output = bundle.program.relations[bundle.plan.output]
-        wanted = None if question.to is None else parse_decision(question.to, output)
+        wanted = None if question.to is None else self._wanted(question.to)
         assumed, dropped = split_assumptions(bundle, labels)
         with clock.catching_interrupt():
             goal = self._goal(
@@ -90,6 +90,11 @@ class Explainer:
             symbolic=found.symbolic,
         )
         readings = self._readings(instance, labels)
+        fixed = {
+            case.input(index).variables[head]
+            for index, reason in found.inputs.items()
+            for head in reason.heads
+        }
         return Explanation(
             bundle.plan,
             instance,
@@ -105,7 +110,7 @@ class Explainer:
             reasons=found.reasons,
             change=found.change,
             stopped=clock.stopped,
-            derivations=derivations(bundle.program, claim, labels) if question.derivation else (),
+            derivations=derivations(case, claim, fixed) if question.derivation else (),
         )
 
     def _prepare(self, policy: Policy) -> Engine | None:
@@ -131,8 +136,14 @@ class Explainer:
             require_marabou()
             return MarabouProver
         if bundle.networks:
-            load_kernels()
+            warm_up()
         return None
+
+    def _wanted(self, given: Decision | str) -> Decision:
+        program, plan = self.bundle.program, self.bundle.plan
+        rows = parse_decision(given, program.relations[plan.output])
+        require_named_symbols(program, plan.signature, plan.output, rows, "the decision in `to`")
+        return rows
 
     def _decide(self, labels: Labels) -> Decision:
         batch = np.array([labels], dtype=np.int64)

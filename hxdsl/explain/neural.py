@@ -3,29 +3,18 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from hxdsl.arrays import Floats
 from hxdsl.explain.case import Case
 from hxdsl.explain.result import InputReason
-from hxdsl.network.layers import Dense, Network, Relu
 from hxdsl.verifier.query import Region, Stop, Verdict
 from hxdsl.verifier.reasons import escape, sufficient_features
 from hxdsl.verifier.results import Witness
 
 Allowed = tuple[tuple[int, ...] | None, ...]  # for each head; None if it is not selected
 Outcome = tuple[InputReason, bool]  # and whether it was proved that no feature can be spared
-
-
-@cache
-def load_kernels() -> None:
-    """Explain a toy that needs branching, so that no instance's time goes on Numba."""
-    hidden = Dense(np.array([[1.0, 1.0], [1.0, -1.0], [1.0, 1.0]]), np.zeros(3))
-    last = Dense(np.array([[1.0, 1.0, -1.0], [0.0, 0.0, 0.0]]), np.array([0.1, 0.0]))
-    network = Network(2, (hidden, Relu(), last))
-    sufficient_features(Region.around(network, np.zeros(2), 1, (-1, 1), (1, 2, 1), [2], 0), [[0]])
 
 
 def selected(case: Case, index: int, allowed: Allowed) -> InputReason:
