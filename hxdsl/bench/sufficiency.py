@@ -83,12 +83,17 @@ class _Search:
         return self._oracle.sat.solve(within(self._case.goal.cnf, box))
 
     def _witnessed(self) -> bool:
-        """Each head's label has a witness, but perhaps not one with the other heads' labels."""
-        labels, source = self._oracle.counterexample(), self._case.input
-        return all(
-            tuple(labels[v] for v in source(index).variables) in seen
-            for index, seen in self._seen.items()
-        )
+        """Each head's label has a witness, but a picture needs one for all its heads at once."""
+        box = dict(self._shown)
+        for index, seen in self._seen.items():
+            variables = self._case.input(index).variables
+            for labels in sorted(seen):
+                box |= {v: {label} for v, label in zip(variables, labels, strict=True)}
+                if self._breaks(box):
+                    break
+            else:
+                return False
+        return True
 
     def _examine(self, index: int, work: float) -> bool:
         """Whether it was proved that the input reaches no label beyond those found."""

@@ -100,3 +100,18 @@ def test_names_stay_text():
     table = Table("T", ["Task"], [["=1+1|<b>"]])
     assert table.csv() == "Task\n'=1+1|<b>\n"
     assert r"| =1+1\|\<b\> |" in table.markdown()
+
+
+def test_attributions_are_the_same_alone_and_in_a_batch_on_two_workers(results, folder, hxc):
+    instance = results.model.examples[0]
+    line = json.dumps({"x": [values.tolist() for values in instance.values]})
+    (folder / "twice.jsonl").write_text(f"{line}\n{line}\n")
+    options = ("--instances", folder / "twice.jsonl", "--neural", "shap", "--workers", 2, "--json")
+    run = hxc("explain", results.model.folder, *options)
+    alone = results.model.explain(instance, neural="shap").to_dict()
+    first, *others = (
+        [(each["attributions"], each["shap"]) for each in result["inputs"] if each["selected"]]
+        for result in (alone, *map(json.loads, run.stdout.splitlines()))
+    )
+    assert first
+    assert others == [first, first]
