@@ -125,3 +125,5 @@ class Signature:
     groups: tuple[Group, ...]
     inputs: tuple[Input, ...]
     variables: tuple[Variable, ...]
+    # Relations, each with a column in which one number stands for a whole interval.
+    interval_columns: tuple[tuple[str, int], ...] = ()

@@ -12,7 +12,6 @@ from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import NoFact
 from hxdsl.circuit.circuit import FALSE, Circuit, Wire
 from hxdsl.circuit.cnf import Cnf
-from hxdsl.circuit.derivation import Derivation, derive
 from hxdsl.circuit.diagram import Diagram
 from hxdsl.circuit.diagram_forest import compile_wires
 from hxdsl.circuit.evaluation import answer_wires, decide, truth
@@ -23,7 +22,6 @@ from hxdsl.explain.labeling import Labels
 from hxdsl.explain.result import Claim
 from hxdsl.values import Decision
 
-MOST_TREES = 16
 BATCH_LABELS = 1_000_000  # held at once
 
 
@@ -40,17 +38,6 @@ def make_claim(bundle: Bundle, policy: Policy, about: str | None, labels: Labels
             f"not {name}({', '.join(types)}); use `exactly`"
         )
     return Claim(policy.claim, name, types, rows, policy.or_none and policy.claim != "exactly")
-
-
-def derivations(program: GroundProgram, claim: Claim, labels: Labels) -> tuple[Derivation, ...]:
-    """Of the fact or the rows claimed. For an empty relation, why its few rows do not hold."""
-    rows = claim.rows[:MOST_TREES] if claim.fact is None else (claim.fact,)
-    facts = program.relations[claim.relation].facts
-    if not rows and len(facts) <= MOST_TREES:
-        rows = tuple(facts)
-    wires = np.arange(2 * program.circuit.nodes)
-    values = truth(program.circuit, np.array([labels]), wires)[0]
-    return tuple(derive(program, values, claim.relation, row) for row in rows)
 
 
 def assumption_wires(program: GroundProgram, names: Sequence[str]) -> list[Wire]:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from ctypes import c_float
 
-from hxdsl.bundle.signature import Interval, Signature
+from hxdsl.bundle.signature import NoFact, Signature
 from hxdsl.circuit.program import GroundProgram, Relation
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.reading.labels import parse_json, parse_number, scalar
@@ -27,7 +27,8 @@ def parse_fact(text: str, program: GroundProgram, signature: Signature) -> tuple
         hint = did_you_mean(name, program.relations)
         raise HxError(f"{place}: there is no relation `{name}`" + (f"; {hint}" if hint else ""))
     row = _match_row(program.relations[name], _arguments(match[2] or "", place), place)
-    if _names_a_real_value(program, signature, name, row):
+    require_named_symbols(program, signature, name, (row,), place)
+    if any(relation == name for relation, _ in signature.interval_columns):
         raise HxError(
             f"{place}: the model knows a real input only by its interval; "
             "ask about a fact that compares it"
@@ -112,21 +113,20 @@ def _typed(value: Value | None, kind: str, place: str) -> Value:
     raise HxError(f"{place}: {json.dumps(value)} is not a value of type {kind}")
 
 
-def _names_a_real_value(program: GroundProgram, signature: Signature, name: str, row: Row) -> bool:
-    """Whether the fact has a number where the rules carry stand-ins for whole intervals."""
-    if not any(isinstance(variable.labels[0], Interval) for variable in signature.variables):
-        return False
-    reals = {group.name for group in signature.groups if group.kind == "real"}
-    tables = tuple(f"{group.name}_" for group in signature.groups if group.kind == "table")
-    stand_ins = {
-        fact[-1]
-        for other in program.relations
-        if other in reals or other.startswith(tables)
-        for fact in program.relations[other].facts
-        if fact and isinstance(fact[-1], float)
-    }
-    facts = program.relations[name].facts
-    return bool(facts) and any(
-        isinstance(value, float) and {fact[column] for fact in facts} <= stand_ins
-        for column, value in enumerate(row)
-    )
+def require_named_symbols(
+    program: GroundProgram, signature: Signature, name: str, rows: Decision, place: str
+) -> None:
+    """Refuse a symbol that the rules know only as a table column's "any other value"."""
+    others = [
+        (fact.row[-1], signature.variables[fact.variable])
+        for fact in program.inputs
+        if signature.variables[fact.variable].labels[fact.label] is NoFact.OTHER
+    ]
+    for stand_in, variable in others:
+        for column, held in enumerate(zip(*program.relations[name].facts, strict=True)):
+            unnamed = [row[column] for row in rows if row[column] not in variable.labels]
+            if stand_in in held and (symbols := [each for each in unnamed if each != stand_in]):
+                raise HxError(
+                    f"{place}: the model knows {json.dumps(symbols[0])} only as "
+                    f"any other value of {variable.name}"
+                )

@@ -39,12 +39,19 @@ def comparisons(checked: CheckedProgram, relation: str, column: int) -> list[tup
     return list(flow.found)
 
 
+def carriers(checked: CheckedProgram, relation: str, column: int) -> set[tuple[str, int]]:
+    """The relations and columns that the value can stand in, its own among them."""
+    flow = _Flow(checked, relation)
+    flow.follow(relation, column)
+    return flow.reached | {(relation, column)}
+
+
 class _Flow:
     def __init__(self, checked: CheckedProgram, name: str) -> None:
         self._name, self._needed = name, checked.needed
         self._readers, self._writers = checked.uses.readers, checked.uses.writers
         self._pending: list[tuple[str, int]] = []
-        self._reached: set[tuple[str, int]] = set()
+        self.reached: set[tuple[str, int]] = set()
         self.found: dict[tuple[str, Value], None] = {}
         self.mistakes: list[Diagnostic] = []
 
@@ -67,8 +74,8 @@ class _Flow:
     def _reach(self, relation: str, column: int, span: Span) -> None:
         if relation in self._needed:
             self._refuse(span, f"is part of `{relation}`")
-        elif (relation, column) not in self._reached:
-            self._reached.add((relation, column))
+        elif (relation, column) not in self.reached:
+            self.reached.add((relation, column))
             self._pending.append((relation, column))
 
     def _aggregation(self, aggregation: Aggregation, relation: str, column: int) -> None:

@@ -252,7 +252,9 @@ def test_why_not_lets_a_head_that_no_rule_reads_move():
     network = linear([[0], [1], [0], [1], [0], [1]], [0.4, 0, 0.8, 0, 0.2, 0])
     system = System().read("x", network, [2, 2, 2])
     gates = system.gates()
-    bundle = system.finish(gates, {(): gates.all_of([gates.leaf(0, 1), gates.leaf(1, 0)])}, types=())
+    bundle = system.finish(
+        gates, {(): gates.all_of([gates.leaf(0, 1), gates.leaf(1, 0)])}, types=()
+    )
     result = explain(bundle, [[0.0]], Question(why_not=True))
     assert result.change.outcome == "replayed"
     assert chosen(result, "to") == [{"h0": 1, "h1": 0, "h2": 1}]

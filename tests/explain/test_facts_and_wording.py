@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from math import inf
 
 import numpy as np
@@ -9,6 +10,7 @@ from hxdsl.errors import HxError
 from hxdsl.explain.facts import parse_decision, parse_fact
 from hxdsl.explain.wording import describe_labels
 from tests.explain.systems import REAL, System
+from tests.spec.models import lowered
 
 TENTH = float(np.float32(0.1))
 COLUMN = (Interval(-inf, 5013, False, True), Interval(5013, inf, False, False), NoFact.OTHER)
@@ -21,8 +23,6 @@ def fact(text):
         {},
         action=Relation(("String", "i32"), {("stop", 1): 2}),
         share=Relation(("f32",), {(TENTH,): 2}),
-        lactate=Relation(("f64",), {(1.0,): 2, (3.0,): 4}),
-        copied=Relation(("f64",), {(3.0,): 4}),
         ok=Relation((), {}),
     )
     return parse_fact(text, bundle.program, bundle.plan.signature)
@@ -52,13 +52,44 @@ def test_facts(text, expected):
         ('action("stop", 1e999)', "not a value of type i32"),
         ('action("stop" 1)', "text in quotes"),
         ("ok(", "expected one fact"),
-        ("lactate(2.5)", "only by its interval"),
-        ("copied(2.5)", "only by its interval"),
     ],
 )
 def test_wrong_facts(text, cause):
     with pytest.raises(HxError, match=cause):
         fact(text)
+
+
+STAND_INS = """input lactate: real(0, 30)
+input person: table("people.csv")
+rules {
+  rel level(l) = lactate(l)
+  rel level(9.0) = person_job("cook")
+  rel years(a) = person_age(a), a > 40
+  rel job(j) = person_job(j)
+  rel limit(2.2)
+  rel dose(0.0) = lactate(l), l < 2.2
+  rel out() = job("clerk"), level(l), l >= 2.2
+}
+output out"""
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("lactate(2.5)", "only by its interval"),
+        ("level(2.5)", "only by its interval"),
+        ("years(50)", "only by its interval"),
+        ('job("pilot")', "only as any other value of person.job"),
+        ('job("cook")', None),
+        ("limit(2.2)", None),
+        ("dose(0.0)", None),
+    ],
+)
+def test_just_the_facts_that_a_stand_in_hides_are_refused(text, cause, tmp_path):
+    (tmp_path / "people.csv").write_text("job,age\n" + "clerk,30\ncook,50\n" * 10)
+    model = lowered(STAND_INS, tmp_path)
+    with pytest.raises(HxError, match=cause) if cause else nullcontext():
+        assert parse_fact(text, model.program, model.signature)[0] == text.split("(")[0]
 
 
 @pytest.mark.parametrize(
