@@ -182,7 +182,9 @@ def _columns(widths: list[int], reader: Reader) -> Sequence[int] | None:
     if len(widths) == len(full):
         fits = all(width in sizes for width, *sizes in zip(widths, full, short, strict=True))
         return widths if fits else None
-    return next((sizes for sizes in (full, short) if sum(sizes) == sum(widths)), None)
+    # Among heads of other sizes, a score too few is likelier a mistake in `heads`.
+    layouts = (full, short) if set(full) == {2} else (full,)
+    return next((sizes for sizes in layouts if sum(sizes) == sum(widths)), None)
 
 
 def _as_logits(writer: Writer, scores: _Scores, values: NDArray[Any], votes: bool) -> str:

@@ -216,6 +216,7 @@ def test_an_unboundable_operator_is_named_and_still_runs(layer, operator, batch,
     ("wrong", "message"),
     [
         (reader(PICTURE, 3), "gives 4 outputs, but `net` has 3 labels"),
+        (reader(PICTURE, 2, 3), r"gives 4 outputs, but the heads of `net` add up to 2 \+ 3 = 5"),
         (reader(PICTURE, 3, 3), r"gives 4 outputs, but the heads of `net` add up to 3 \+ 3 = 6"),
         (reader(image(8, 9, 3), 4), r"takes \(N, 3, 9, 8\), which does not fit .*image\(8, 9, 3"),
     ],
