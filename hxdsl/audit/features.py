@@ -56,18 +56,21 @@ class Neighbourhood:
         read = read_labels(logits, self._sizes).tolist()
         return dict(zip(self.entry.variables, read, strict=True))
 
-    def milp(self, free: Collection[int]) -> Milp:
+    def milp(self, free: Collection[int], but_one: bool = False) -> Milp:
         moves = np.isin(range(self._space.features), list(free)).repeat(self._space.channels)
         low, high = (np.where(moves, end, self.point) for end in (self._low, self._high))
-        return Milp(self.network, low, high, self._clock)
+        home = self.point.reshape(self._space.features, -1) if but_one else None
+        return Milp(self.network, low, high, self._clock, home)
 
     def against(self, variable: int, holders: Iterable[int], rival: int) -> list[tuple[int, int]]:
         """The pairs of logits whose largest difference is a rival's gap."""
         logits = self.logits_of[variable]
         return [(logits[holder], logits[rival]) for holder in holders if holder != rival]
 
-    def reaches(self, target: Mapping[int, int], free: Collection[int]) -> bool:
-        """Whether moving the `free` features can make some variables take these labels."""
+    def reaching(
+        self, target: Mapping[int, int], free: Collection[int], but_one: bool = False
+    ) -> Floats | None:
+        """A point where some variables take these labels, and only `free` features have moved."""
         pairs = [
             pair
             for variable, label in target.items()
@@ -78,5 +81,5 @@ class Neighbourhood:
             return target.items() <= self.labels(logits).items()
 
         if reads_target(self.network.logits(self.point)):
-            return True
-        return self.milp(free).find(pairs, 0.0, reads_target) is not None
+            return self.point
+        return self.milp(free, but_one).find(pairs, 0.0, reads_target)

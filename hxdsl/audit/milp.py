@@ -36,9 +36,13 @@ _TUNING = {
 
 
 class Milp:
-    def __init__(self, network: Network, low: Floats, high: Floats, clock: Clock) -> None:
+    def __init__(
+        self, network: Network, low: Floats, high: Floats, clock: Clock, home: Floats | None = None
+    ) -> None:
+        """`home` has a row for each feature. One of those that can move must then stay there."""
         self._network, self._clock = network, clock
         self._encoding = Encoding(network, low, high)
+        self._low, self._high, self._home = low, high, home
 
     def find(
         self,
@@ -58,6 +62,9 @@ class Milp:
             if solution is None:
                 return None
             point = self._encoding.point(solution)
+            if self._home is not None:  # exactly, and not just within the solver's tolerance
+                stays = solution[-len(self._home) :].argmax()
+                point.reshape(self._home.shape)[stays] = self._home[stays]
             logits = self._network.logits(point)
             gap = max(logits[a] - logits[b] for a, b in pairs)
             if gap <= ceiling and (accept is None or accept(logits)):
@@ -79,6 +86,8 @@ class Milp:
                 raise RuntimeError(f"HiGHS does not take {name} = {value}")
         program = self._program(gaps, ceiling)
         solver.passModel(program)
+        if self._home is not None:
+            self._keep_one_home(solver, self._home)
         solver.run()
         status, info = solver.getModelStatus(), solver.getInfo()
         if status == highspy.HighsModelStatus.kInfeasible:
@@ -89,6 +98,19 @@ class Milp:
         optimal = status == highspy.HighsModelStatus.kOptimal
         bound = info.objective_function_value if optimal else -np.inf
         return np.array(solver.getSolution().col_value), bound
+
+    def _keep_one_home(self, solver: highspy.Highs, home: Floats) -> None:
+        """A last binary for each feature, which pulls both ends of its values' ranges home."""
+        moving, first = np.flatnonzero(self._high > self._low), solver.getNumCol()
+        shares = (home.ravel() - self._low)[moving] / (self._high - self._low)[moving]
+        features, count = moving // home.shape[1], len(home)
+        binaries = first + np.arange(count)
+        solver.addVars(count, np.zeros(count), 1.0 * np.isin(range(count), features))
+        solver.changeColsIntegrality(count, binaries, np.ones(count, np.uint8))
+        solver.addRow(1.0, 1.0, count, binaries, np.ones(count))
+        for column, (share, binary) in enumerate(zip(shares, binaries[features], strict=True)):
+            solver.addRow(0.0, np.inf, 2, [column, binary], [1.0, -share])
+            solver.addRow(-np.inf, 1.0, 2, [column, binary], [1.0, 1.0 - share])
 
     def _program(self, gaps: Forms, ceiling: float) -> highspy.HighsLp:
         """Columns: the encoding's variables, each ReLU's sum z, its binary, and the largest gap."""

@@ -1,6 +1,7 @@
 """What a saved explanation says of labels, decided on the circuit."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
@@ -62,14 +63,27 @@ class Rules:
             extension = extender.labels()
 
     def reason_below(self, size: int) -> list[Entry] | None:
-        """A symbolic reason with fewer than `size` inputs.
+        """A symbolic reason with fewer than `size` inputs."""
+        return self._reason_among(dict(enumerate(self._subject.entries)), size - 1, None)
 
-        One solver picks a small set. If it fails, the next must meet what then had to change.
-        """
-        entries = dict(enumerate(self._subject.entries))
+    def reason_with_fewer_heads(self, inputs: int, heads: int) -> list[Entry] | None:
+        """One of at most so many inputs, as an entry for each head."""
+        entries = self._subject.entries
+        alone = {v: replace(entry, variables=(v,)) for entry in entries for v in entry.variables}
+        return self._reason_among(alone, heads - 1, inputs)
+
+    def _reason_among(
+        self, entries: Mapping[int, Entry], most: int, inputs: int | None
+    ) -> list[Entry] | None:
+        """One solver picks a small set. If it fails, the next must meet what then had to change."""
         picker = self.solver()
         picks = {number: picker.fresh() for number in entries}
-        picker.at_most(size - 1, list(picks.values()))
+        picker.at_most(most, list(picks.values()))
+        if inputs is not None:
+            used = {entry.index: picker.fresh() for entry in self._subject.entries}
+            picker.at_most(inputs, list(used.values()))
+            for number, entry in entries.items():
+                picker.add(-picks[number], used[entry.index])
         for rounds in count():
             if not picker.solve():
                 break
@@ -80,7 +94,8 @@ class Rules:
             if not changed:
                 break
             picker.add(*(picks[number] for number in changed))
-            if rounds == _ROUNDS_BEFORE_SYMMETRY:  # as in a count, where no order matters
+            # As in a count, where no order matters. Swapping heads would change the inputs used.
+            if rounds == _ROUNDS_BEFORE_SYMMETRY and inputs is None:
                 for earlier, later in self._interchangeable(entries):
                     picker.add(picks[earlier], -picks[later])
         return None

@@ -38,6 +38,8 @@ class Why:
             yield Check("no selected label can be spared", self._none_to_spare)
         if fewest := max(guarantee.fewest_inputs, size * guarantee.smallest):
             yield Check(f"no reason has fewer inputs than {fewest}", partial(self._fewest, fewest))
+        if guarantee.smallest and len(self._allowed) > size:
+            yield Check("no reason of as many inputs has fewer heads", self._fewest_heads)
         for near in self._near:
             name, wide = near.entry.name, any(len(ls) > 1 for ls in self._own(near).values())
             yield Check(f"{name}: the features keep its label allowed", partial(self._keeps, near))
@@ -75,6 +77,13 @@ class Why:
     def _fewest(self, size: int) -> None:
         if (reason := self._rules.reason_below(size)) is not None:
             raise Refuted(f"[{', '.join(entry.name for entry in reason)}] is a reason")
+
+    def _fewest_heads(self) -> None:
+        subject = self._subject
+        reason = self._rules.reason_with_fewer_heads(len(subject.selected), len(self._allowed))
+        if reason is not None:
+            names = (subject.signature.variables[each.variables[0]].name for each in reason)
+            raise Refuted(f"[{', '.join(names)}] is a reason")
 
     def _keeps(self, near: Neighbourhood) -> None:
         free = near.everything - near.stated_features()

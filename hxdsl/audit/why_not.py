@@ -73,9 +73,9 @@ class WhyNot:
     def _none_to_spare(self, entry: Entry) -> None:
         near = Neighbourhood(self._subject, entry)
         features, target = near.stated_features(), {v: self._to[v] for v in entry.variables}
-        for feature in sorted(features):
-            spared = near.reaches(target, features - {feature})
-            require(not spared, f"feature {feature} need not change")
+        if (point := near.reaching(target, features, but_one=True)) is not None:
+            spared = features.difference(near.moved(point) or ())
+            raise Refuted(f"feature {min(spared)} need not change")
 
     def _none(self, most: int | None, nearby: bool) -> None:
         """No change of at most so many inputs does it, or none within epsilon if `nearby`."""
@@ -103,7 +103,7 @@ class WhyNot:
             for target in [*alone, whole] if entry.reader and alone else []:
                 if (key := tuple(target.items())) not in self._reachable:
                     near = Neighbourhood(subject, entry)
-                    self._reachable[key] = near.reaches(target, near.everything)
+                    self._reachable[key] = near.reaching(target, near.everything) is not None
                 if not self._reachable[key]:
                     return target
         return None

@@ -169,3 +169,14 @@ def test_the_command(hxc, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(saved))
     refuted = hxc("verify", "build/m", "a.json", "--json")
     assert (refuted.returncode, json.loads(refuted.stdout)["verdict"]) == (1, "refuted")
+
+
+def test_a_reason_with_a_head_too_many_is_not_smallest(tmp_path):
+    network = Network(1, (dense([[0]] * 6, [0, 1] * 3),))
+    system = System().read("x", network, (2, 2, 2))
+    gates = system.gates()
+    first, second, third = (gates.leaf(head, 1) for head in range(3))
+    bundle = system.finish(gates, {(0,): gates.any_of([first, gates.all_of([second, third])])})
+    saved = explain(bundle, Instance((np.zeros(1),)), Policy(neural="none")).to_saved()
+    saved["inputs"][0].update(heads=["h1", "h2"], allowed={"h1": [1], "h2": [1]})
+    assert "fewer heads: [x.h0] is a reason" in refutation(bundle, saved, tmp_path)

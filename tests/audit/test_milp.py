@@ -5,9 +5,10 @@ import pytest
 
 from hxdsl.audit.milp import Milp
 from hxdsl.audit.verdicts import Clock
+from hxdsl.network.layers import Network, Relu
 from hxdsl.verifier.prover import BuiltinProver
 from hxdsl.verifier.query import Contest, Query, Stop, Verdict
-from tests.verifier.cases import random_case
+from tests.verifier.cases import dense, random_case
 
 
 @pytest.mark.parametrize("seed", range(80))
@@ -23,3 +24,25 @@ def test_the_least_gap_agrees_with_samples_and_branch_and_bound(seed):
         verdict = prover.check(np.ones(region.features, bool), 1e9).verdict
         assert verdict is (Verdict.PROVED if point is None else Verdict.REFUTED)
         assert point is not None or ceiling < least
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_keeping_any_one_feature_home_equals_trying_each(seed):
+    rng, clock = np.random.default_rng(seed), Clock(math.inf)
+    layers = (
+        dense(rng.normal(size=shape), rng.normal(size=shape[0])) for shape in [(5, 8), (2, 5)]
+    )
+    network = Network(8, (next(layers), Relu(), next(layers)))
+    home, free = rng.random((4, 2)), np.array([0, 1, 3])
+
+    def milp(features, **options):
+        moves = 0.4 * np.isin(range(4), features)[:, None]
+        low, high = (np.clip(home + way * moves, 0, 1).ravel() for way in (-1, 1))
+        return Milp(network, low, high, clock, **options)
+
+    each, joint = [milp(free[free != kept]) for kept in free], milp(free, home=home)
+    for drop in (0.2, 0.7, 1.5, 4):
+        ceiling = -np.diff(network.logits(home.ravel()))[0] - drop
+        point = joint.find([(0, 1)], ceiling)
+        assert (point is None) == all(one.find([(0, 1)], ceiling) is None for one in each)
+        assert point is None or (point.reshape(4, 2) == home)[free].all(axis=1).any()
