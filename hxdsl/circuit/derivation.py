@@ -4,11 +4,13 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from heapq import heappop, heappush
+from itertools import count
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from hxdsl.arrays import Bools
+from hxdsl.arrays import Bools, Ints
 from hxdsl.circuit.circuit import FALSE
 from hxdsl.circuit.program import GroundProgram, fact_text
 from hxdsl.circuit.trace import Role, RuleText, Trace
@@ -45,9 +47,17 @@ class Derivation:
 
 
 def derive(
-    program: GroundProgram, truth: Bools, relation: str, row: Row, nodes: int = 400
+    program: GroundProgram,
+    truth: Bools,
+    relation: str,
+    row: Row,
+    nodes: int = 400,
+    doubts: Ints | None = None,
 ) -> Derivation:
-    """`truth` holds the value of every wire. The tree is cut, level by level, at `nodes`."""
+    """`truth` holds the value of every wire. The tree is cut, level by level, at `nodes`.
+
+    Where there is a choice of premises, it takes those with the least `doubts`, given by fact.
+    """
     found, trace = program.relations[relation], program.trace
     if row not in found.facts:
         return Derivation(fact_text(relation, row, found.types), False, "impossible")
@@ -55,7 +65,7 @@ def derive(
         return Derivation(
             fact_text(relation, row, found.types), bool(truth[found.facts[row]]), "rule"
         )
-    reasons = _Reasons(program, trace, truth)
+    reasons = _Reasons(program, trace, truth, doubts)
     goal = int(trace.numbers[relation][list(found.facts).index(row)])
     root = reasons.node(goal)
     pending: deque[tuple[_Topic, Derivation]] = deque([((goal, None), root)])
@@ -75,8 +85,11 @@ def derive(
 
 
 class _Reasons:
-    def __init__(self, program: GroundProgram, trace: Trace, truth: Bools) -> None:
+    def __init__(
+        self, program: GroundProgram, trace: Trace, truth: Bools, doubts: Ints | None
+    ) -> None:
         self._program, self._trace = program, trace
+        self._doubts = (np.zeros_like(trace.wires) if doubts is None else doubts).data
         self._holds = truth[trace.wires].tobytes()
         self._roles = trace.roles.astype(np.uint8).tobytes()
         self._results = np.flatnonzero(trace.roles == Role.RESULT)
@@ -95,7 +108,8 @@ class _Reasons:
             return Derivation(caption, holds, "aggregate")
         relation, position = self._places[fact].tolist()
         name = self._relations[relation]
-        text = fact_text(name, self._rows(name)[position], self._program.relations[name].types)
+        types = self._program.relations[name].types
+        text = self._trace.texts.get(fact) or fact_text(name, self._rows(name)[position], types)
         if role != Role.INPUT:
             return Derivation(text, holds, "rule")
         leaf = self._trace.wires[fact] // 2
@@ -148,7 +162,7 @@ class _Reasons:
             return rule, [premise // 2 for premise in premises]
         failing = ([p // 2 for p in premises if not self._is_true(p)] for _, premises in bodies)
         # The lowest number lies in the earliest stratum, nearest to the inputs.
-        return rule, [min(facts) for facts in failing if facts]
+        return rule, [min(sorted(each), key=self._doubts.__getitem__) for each in failing if each]
 
     def _is_true(self, premise: int) -> bool:
         return self._holds[premise // 2] != premise & 1
@@ -164,8 +178,13 @@ class _Reasons:
 
     def _proof(self, goal: int) -> tuple[int, list[int]] | None:
         """A ground rule that holds, chosen so that no fact comes to rest on itself."""
-        ready: deque[tuple[int, tuple[int, list[int]], set[int]]] = deque()
-        waiting = defaultdict(list)
+        ready: list[tuple[int, int, int, tuple[int, list[int]]]] = []
+        waiting, turns = defaultdict(list), count()
+
+        def offer(fact: int, body: tuple[int, list[int]]) -> None:
+            doubt = max((self._doubts[premise // 2] for premise in body[1]), default=0)
+            heappush(ready, (doubt, next(turns), fact, body))
+
         pending, seen = [goal], {goal}
         while pending and goal not in self._proofs:
             fact = pending.pop()
@@ -175,16 +194,16 @@ class _Reasons:
                     for premise in unproved:
                         waiting[premise].append((fact, body, unproved))
                     if not unproved:
-                        ready.append((fact, body, unproved))
+                        offer(fact, body)
                     pending += unproved - seen
                     seen |= unproved
         while ready:
-            fact, body, _ = ready.popleft()
+            *_, fact, body = heappop(ready)
             if self._proofs.setdefault(fact, body) is body:
                 for entry in waiting[fact]:
                     entry[2].discard(fact)
                     if not entry[2]:
-                        ready.append(entry)
+                        offer(*entry[:2])
         return self._proofs.get(goal)
 
     def _needs_proof(self, premise: int) -> bool:

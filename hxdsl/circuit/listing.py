@@ -16,7 +16,7 @@ def _names(program: GroundProgram, trace: Trace) -> list[str]:
         names[number] = f"#{number}[{caption}]"
     for name, relation in program.relations.items():
         for number, row in zip(trace.numbers[name].tolist(), relation.facts, strict=True):
-            names[number] = fact_text(name, row, relation.types)
+            names[number] = trace.texts.get(number) or fact_text(name, row, relation.types)
     return names
 
 

@@ -35,6 +35,7 @@ def write_program(program: GroundProgram, folder: Path) -> None:
         "inputs": program.input_relations,
         "rules": trace and [astuple(rule) for rule in trace.rules],
         "captions": trace and trace.captions,
+        "texts": trace and trace.texts,
     }
     integers: dict[str, Any] = {
         "starts": circuit.starts,
@@ -113,9 +114,8 @@ def _trace(index: Any, arrays: dict[str, Any], circuit: Circuit) -> Trace:
     _require(np.array_equal(wires[named], arrays["row_wires"]))
     runs = pairwise(arrays["row_starts"].tolist())
     numbers = {name: named[a:b] for name, (a, b) in zip(index["types"], runs, strict=True)}
-    return Trace(
-        rules, numbers, captions, wires, roles, body_starts, body_rules, premise_starts, premises
-    )
+    texts = {int(fact): str(text) for fact, text in index.get("texts", {}).items()}
+    return Trace(rules, numbers, captions, texts, *map(arrays.__getitem__, _TRACE_ARRAYS))
 
 
 def _class_of(kind: str) -> type:

@@ -30,6 +30,7 @@ class Trace:
     rules: Sequence[RuleText]
     numbers: Mapping[str, Ints32]  # of each relation's facts, in the order of its rows
     captions: Sequence[str]  # of the RESULT facts, in order: "count = 2"
+    texts: Mapping[int, str]  # of the facts in which a number stands for an interval
     wires: Ints32
     roles: Ints32
     body_starts: Ints32  # fact f has the ground rules body_starts[f] : body_starts[f + 1]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from hxdsl.errors import HxError
+from hxdsl.errors import refuse_overwriting, writing
 from hxdsl.induction.settings import Method, Settings
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def learn(
     from hxdsl.reading.table_doubts import doubts
 
     settings = Settings(target, positive, _names(ignore), method, ratio, tail)
-    _refuse_overwriting([table, test], [spec, scallop, asp])
+    refuse_overwriting([table, test], [spec, scallop, asp])
     done = study(table, _names(categorical), settings, test)
     for doubt in doubts(done.table.without(settings.ignore)):
         print(f"warning: {doubt}", file=sys.stderr)
@@ -73,30 +73,21 @@ def _names(options: Columns) -> tuple[str, ...]:
     return tuple(name.strip() for line in lines for name in line if name.strip())
 
 
-def _refuse_overwriting(tables: list[Path | None], outputs: list[Path | None]) -> None:
-    taken = {path.resolve() for path in tables if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise HxError(f"{path}: is named twice, and would be overwritten")
-        taken.add(path.resolve())
-
-
 def _write_programs(done: "Study", scallop: Path | None, asp: Path | None) -> None:
     from hxdsl.induction.asp import to_asp
     from hxdsl.induction.relations import column_relations
     from hxdsl.induction.scallop import to_program
-    from hxdsl.induction.spec_text import INPUT, RELATION
+    from hxdsl.induction.spec_text import INPUT, relation_name
 
     if scallop:
         relations = column_relations(INPUT, done.table.columns)
-        _write(scallop, to_program(done.learned, RELATION, relations))
+        name = relation_name(done.learned.target, done.learned.positive)
+        _write(scallop, to_program(done.learned, name, relations))
     if asp:
         _write(asp, to_asp(done.learned, done.table, done.test))
 
 
 def _write(path: Path, text: str) -> None:
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise HxError(f"{path}: cannot be written: {error.strerror}") from None

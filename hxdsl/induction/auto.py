@@ -40,7 +40,8 @@ class Candidate:
     def fit(self, rows: Ints) -> Learned:
         criterion = Criterion("gini", self.guard, negated_comparisons=True)
         least = self.least(len(rows))
-        learned = self.problem.fit(rows, Recipe(criterion, DEFAULT_RATIO, least, persistent=True))
+        recipe = Recipe(criterion, DEFAULT_RATIO, least, persistent=True, centred=True)
+        learned = self.problem.fit(rows, recipe)
         return pruned(learned, self.problem, rows, TEST_PRICE * (least - 1))
 
 

@@ -5,16 +5,19 @@ FOLD-R++ (Wang and Gupta, arXiv 2110.07843), FOLD-RM (arXiv 2202.06913) and FOLD
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
 from hxdsl.arrays import Ints, Ints32
-from hxdsl.induction.literal_search import Criterion, LiteralSearch
+from hxdsl.induction.literal_search import Choice, Criterion, LiteralSearch
 from hxdsl.induction.rules import Rule, Test, without
 from hxdsl.reading.table import Table
 
 Used = tuple[tuple[int, int], ...]
+
+SPARSE_ROWS = 2_000  # among more, hardly any new row falls between two neighbours
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,7 @@ class Recipe:
     # Ours, for many classes: pass over a label that yields no rule, where FOLD-RM stops, and
     # drop all the rows that a rule decides, where FOLD-RM keeps those that it gets wrong.
     persistent: bool = False
+    centred: bool = False  # ours: a threshold lies between two rows' values, not on the lower
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +74,8 @@ class Fold:
         tests: list[Test] = []
         exceptions: tuple[Rule, ...] = ()
         while choice := self.search.best(positives, negatives, used, recipe.criterion):
-            tests.append(choice.test)
+            is_centred = recipe.centred and len(positives) + len(negatives) <= SPARSE_ROWS
+            tests.append(self._centred(choice, positives, negatives) if is_centred else choice.test)
             used = (*used, choice.place)
             positives = positives.compress(choice.test.holds(self.table, positives))
             negatives = negatives.compress(choice.test.holds(self.table, negatives))
@@ -83,3 +88,23 @@ class Fold:
         if not tests or len(positives) < least:
             return None, positives
         return Rule(tuple(tests), exceptions), positives
+
+    def _centred(self, choice: Choice, positives: Ints, negatives: Ints) -> Test:
+        """The same split of these rows, with its threshold halfway to the next one's value."""
+        test, column = choice.test, self.table.column(choice.test.column)
+        if isinstance(test.value, str):
+            return test
+        codes = column.codes.take(np.concatenate((positives, negatives)))
+        following = codes.min(where=codes > choice.place[1], initial=len(column.numbers))
+        if following == len(column.numbers):
+            return test
+        return replace(test, value=halfway(test.value, float(column.numbers[following])))
+
+
+def halfway(low: float, high: float) -> float:
+    """At least `low` and below `high`, with no more decimals than they have."""
+    ends = [Decimal(repr(end).removesuffix(".0")) for end in (low, high)]
+    exact = Context(prec=700, rounding=ROUND_FLOOR)  # enough digits for any two floats
+    last_place = exact.add(*ends)
+    middle = float(exact.quantize(exact.divide(last_place, 2), last_place)) + 0.0
+    return middle if middle < high else low

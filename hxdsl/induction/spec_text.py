@@ -7,9 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
+from hxdsl.induction.relations import identifier
 from hxdsl.induction.settings import Settings
+from hxdsl.logic.library import PREDICATES
+from hxdsl.syntax.scallop_tokens import RESERVED
 
-INPUT, RELATION = "row", "outcome"
+INPUT = "row"
+_MUTE = {"yes", "no", "positive", "negative", "pos", "neg"}  # labels that name nothing
+
+
+def relation_name(target: str, positive: str | None) -> str:
+    """A report reads `refused = true`, so it is named after the positive, or else the target."""
+    words = [positive] if positive and positive.isalpha() and len(positive) > 2 else []
+    for name in (identifier(text).lower() for text in (*words, target)):
+        is_taken = name in RESERVED or name in PREDICATES or name.split("_")[0] == INPUT
+        if name[:1].isalpha() and not is_taken and name not in _MUTE:
+            return name
+    return "outcome"
 
 
 def to_spec(table: Path, categorical: Sequence[str], settings: Settings, folder: Path) -> str:
@@ -22,12 +36,13 @@ def to_spec(table: Path, categorical: Sequence[str], settings: Settings, folder:
     if settings.positive is not None:
         lines["positive"] = _literal(settings.positive)
     lines["method"] = _method(settings)
+    relation = relation_name(settings.target, settings.positive)
     width = max(map(len, lines))
     block = "".join(f"  {name:{width}} = {value}\n" for name, value in lines.items())
     return (
         f"input {INPUT}: table({', '.join(arguments)})\n\n"
-        f"learn {RELATION} {{\n{block}}}\n\n"
-        f"output {RELATION}\n"
+        f"learn {relation} {{\n{block}}}\n\n"
+        f"output {relation}\n"
     )
 
 

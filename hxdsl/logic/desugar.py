@@ -14,11 +14,55 @@ def desugar(item: tree.Rule | tree.AggregateRule) -> tree.Rule:
     if isinstance(item, tree.AggregateRule):
         item = _as_rule(item)
     body = item.body and _formula(item.body)
+    if body and _may_aggregate(body):
+        body = _grouped(body, _names(*item.heads))
     return item if body is item.body else replace(item, body=body)
 
 
+def _names(*nodes: tree.Node) -> set[str]:
+    parts = (part for node in nodes for part in tree.walk(node))
+    return {part.name for part in parts if isinstance(part, tree.Variable)}
+
+
+def _may_aggregate(node: tree.Node) -> bool:
+    if isinstance(node, tree.And | tree.Or):
+        return any(map(_may_aggregate, node.parts))
+    return isinstance(node.operand if isinstance(node, tree.Not) else node, tree.Aggregate)
+
+
+def _matched(node: tree.Node) -> set[str]:
+    """The variables that stand in an atom without `not`, on every side of each `or`."""
+    match node:
+        case tree.Atom() | tree.Case():
+            return _names(node)
+        case tree.And():
+            return set().union(*map(_matched, node.parts))
+        case tree.Or():
+            return set.intersection(*map(_matched, node.parts))
+    return set()
+
+
+def _grouped(node: tree.Node, wanted: set[str]) -> tree.Node:
+    """Repeat a `where` inside its aggregate, if nothing else gives a wanted variable its values.
+
+    Scallop panics on `all(s) = forall(c: course(c) implies passed(s, c) where s: student(s))`.
+    """
+    match node:
+        case tree.And() | tree.Or():
+            wanted = wanted - _matched(node)
+            return replace(node, parts=tuple(_grouped(part, wanted) for part in node.parts))
+        case tree.Not():
+            return replace(node, operand=_grouped(node.operand, wanted))
+        case tree.Aggregate():
+            body = _grouped(node.body, _names(*node.keys, *node.variables))
+            if node.domain and _names(*node.groups) & wanted - _matched(body):
+                body = tree.And(body.span, (node.domain, body))
+            return replace(node, body=body)
+    return node
+
+
 def _unused_names(node: tree.Node, stem: str, count: int) -> tuple[tree.Variable, ...]:
-    taken = {part.name for part in tree.walk(node) if isinstance(part, tree.Variable)}
+    taken = _names(node)
     names = (f"{stem}_{n}" for n in range(len(taken) + count) if f"{stem}_{n}" not in taken)
     return tuple(tree.Variable(node.span, next(names)) for _ in range(count))
 

@@ -10,6 +10,7 @@ from hxdsl.logic import scalars
 from hxdsl.logic.checker import CheckedProgram
 from hxdsl.logic.engine import Engine
 from hxdsl.logic.ledger import Ledger, Values
+from hxdsl.logic.stand_ins import Intervals, StandIns
 from hxdsl.logic.tracing import pack
 from hxdsl.syntax.collector import collector_paused
 from hxdsl.values import Row
@@ -19,7 +20,10 @@ __all__ = ["InputFact", "evaluate", "ground"]
 
 @collector_paused()
 def ground(
-    checked: CheckedProgram, sizes: Sequence[int], facts: Iterable[InputFact]
+    checked: CheckedProgram,
+    sizes: Sequence[int],
+    facts: Iterable[InputFact],
+    intervals: Intervals | None = None,
 ) -> GroundProgram:
     """`sizes` has the number of labels of each variable. Raises SourceError past a limit."""
     ledger = Ledger(Builder(sizes), traced=True)
@@ -32,7 +36,7 @@ def ground(
         named[name] = [table[row] for row in rows]
         wires = map(ledger.wires.__getitem__, named[name])
         relations[name] = Relation(types, dict(zip(_printed(rows, types), wires, strict=True)))
-    trace = pack(ledger, engine, named, checked.inputs)
+    trace = pack(ledger, engine, named, checked, StandIns(checked, intervals or {}))
     return GroundProgram(ledger.builder.finish(), relations, checked.inputs, trace)
 
 
@@ -69,15 +73,4 @@ def _enter_inputs(ledger: Ledger, checked: CheckedProgram, facts: Iterable[Input
 
 
 def _printed(rows: list[Values], types: tuple[str, ...]) -> list[Row]:
-    """An f32 leaves as the decimal that Scallop prints for it, which keeps the order."""
-    if "f32" not in types:
-        return rows
-    return [
-        tuple(
-            [
-                scalars.shortest(v) if kind == "f32" else v
-                for v, kind in zip(row, types, strict=True)
-            ]
-        )
-        for row in rows
-    ]
+    return [scalars.printed(row, types) for row in rows] if "f32" in types else rows

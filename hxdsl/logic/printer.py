@@ -3,12 +3,23 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 
 from hxdsl.errors import Span
 from hxdsl.logic.binding import closure
 from hxdsl.logic.checker import CheckedProgram
-from hxdsl.logic.clauses import Apply, Clause, Const, Literal, Match, Term, demand_of, variables_in
-from hxdsl.logic.scalars import INTEGERS
+from hxdsl.logic.clauses import (
+    Apply,
+    Clause,
+    Const,
+    Generate,
+    Literal,
+    Match,
+    Term,
+    demand_of,
+    variables_in,
+)
+from hxdsl.logic.scalars import FLOATS, INTEGERS, NUMBERS, SIGNED, bounds
 from hxdsl.syntax import scallop_tree as tree
 from hxdsl.syntax.scallop_text import Writer
 from hxdsl.syntax.scallop_tokens import quote
@@ -16,6 +27,7 @@ from hxdsl.syntax.scallop_tokens import quote
 # Scallop replaces one kind of escape after another, so it reads a backslash and an n, however
 # they are written in one literal, as a backslash and a line break.
 _MISREAD = re.compile(r"(?<=\\)(?=[trn0'])")
+_CASTABLE = ("i32", "usize", "i8")  # the only integers that Scallop casts to other numbers
 
 
 def to_scallop(checked: CheckedProgram) -> str:
@@ -40,15 +52,29 @@ def _pieces(node: tree.Node) -> list[str]:
     return []
 
 
-def _divisions(term: Term | Literal, in_branch: bool = False) -> Iterator[tuple[Apply, bool]]:
-    """Those of integers that may be by zero, and whether each lies in a branch of an `if`."""
-    if isinstance(term, Apply):
-        if term.operator in ("/", "%") and term.slot.type in INTEGERS:
-            divisor = term.operands[1]
-            if not (isinstance(divisor, Const) and divisor.value):
-                yield term, in_branch
+def _operations(term: Term | Literal, in_branch: bool = False) -> Iterator[tuple[Apply, bool]]:
+    """Each, with whether it lies in a branch of an `if`."""
+    if isinstance(term, Generate):
+        for given in term.given:
+            yield from _operations(given)
+    elif isinstance(term, Apply):
+        yield term, in_branch
         for at, operand in enumerate(term.operands):
-            yield from _divisions(operand, in_branch or (term.operator == "if" and at > 0))
+            yield from _operations(operand, in_branch or (term.operator == "if" and at > 0))
+
+
+def _may_divide_by_zero(term: Apply) -> bool:
+    if term.operator not in ("/", "%") or term.slot.type not in INTEGERS:
+        return False
+    return not (isinstance(divisor := term.operands[1], Const) and divisor.value)
+
+
+def _is_missing_cast(term: Apply) -> bool:
+    if term.operator != "as" or term.slot.type not in NUMBERS:
+        return False
+    source = term.operand_slots[0].type
+    is_between_floats = {source, term.slot.type} == FLOATS
+    return source in NUMBERS and source not in _CASTABLE and not is_between_floats
 
 
 def _constant_equations(clause: Clause) -> Iterator[tuple[Span, bool]]:
@@ -75,12 +101,23 @@ class _GuardedWriter(Writer):
             for clause in stratum.definitions
             if isinstance(clause, Clause) and not clause.relation.startswith(demand_of(""))
         ]
+        terms = (term for clause in clauses for term in (*clause.head, *clause.body))
+        operations = [pair for term in terms for pair in _operations(term)]
         self._divisions = {
-            division.span: (division.slot.type, in_branch)
-            for clause in clauses
-            for term in (*clause.head, *clause.body)
-            for division, in_branch in _divisions(term)
+            term.span: (term.slot.type, in_branch)
+            for term, in_branch in operations
+            if _may_divide_by_zero(term)
         }
+        self._casts = {
+            term.span: (term.operand_slots[0].type, term.slot.type)
+            for term, _ in operations
+            if _is_missing_cast(term)
+        }
+        self._constants: set[str] = set()  # those declared so far
+        self._read = {name for name, readers in checked.uses.readers.items() if readers}
+        names = (f"selected_{number}" for number in count(1))
+        self._helper_names = (name for name in names if name not in checked.types)
+        self._helpers: list[str] = []  # rules that the present item needs
         equations = [pair for clause in clauses for pair in _constant_equations(clause)]
         self._tests = {span for span, _ in equations} - {span for span, binds in equations if binds}
 
@@ -88,37 +125,83 @@ class _GuardedWriter(Writer):
         if isinstance(item, tree.FactSet) and any(_pieces(c)[1:] for r in item.rows for c in r):
             facts = (tree.Atom(item.span, item.relation, row) for row in item.rows)
             return "\n".join(f"rel {self.value(fact)}" for fact in facts)  # a set computes nothing
-        return Writer().item(item) if isinstance(item, tree.Constants) else super().item(item)
+        if isinstance(item, tree.Constants | tree.Enum):
+            declared = item.members if isinstance(item, tree.Enum) else item.definitions
+            self._constants.update(definition.name for definition in declared)
+            return Writer().item(item)
+        self._helpers = []
+        return "\n".join([super().item(item), *self._helpers])
 
     def formula(self, node: tree.Node) -> str:
         """Scallop's optimiser drops the condition `x % 2 == 1`, but keeps `!(x % 2 != 1)`."""
         if isinstance(node, tree.Operation) and node.operator == "==" and node.span in self._tests:
             node = tree.Operation(node.span, "!", (replace(node, operator="!="),))
+        elif isinstance(node, tree.Not) and isinstance(node.operand, tree.Atom):
+            node = replace(node, operand=self._negatable(node.operand))
         return super().formula(node)
+
+    def _negatable(self, atom: tree.Atom) -> tree.Atom:
+        """Scallop panics on `not r(x, 1, x)`, so a relation of its own selects the constants."""
+        columns = {at: a for at, a in enumerate(atom.arguments) if not self._is_constant(a)}
+        names = [a.name for a in columns.values() if isinstance(a, tree.Variable)]
+        is_plain = len(columns) == len(atom.arguments) or len(set(names)) == len(names)
+        if is_plain or demand_of(atom.relation) in self._read:
+            return atom
+        stem = "x" * (1 + max(map(len, self._constants), default=0))
+        fresh = {at: tree.Variable(atom.span, f"{stem}{at}") for at in columns}
+        head = tree.Atom(atom.span, next(self._helper_names), tuple(fresh.values()))
+        body = replace(
+            atom, arguments=tuple(fresh.get(*pair) for pair in enumerate(atom.arguments))
+        )
+        self._helpers.append(f"rel {self.value(head)} = {self.value(body)}")
+        return replace(head, arguments=tuple(columns.values()))
+
+    def _is_constant(self, node: tree.Node) -> bool:
+        is_named = isinstance(node, tree.Variable) and node.name in self._constants
+        return is_named or isinstance(node, tree.Constant)
 
     def value(self, node: tree.Node, level: int = 0) -> str:
         if len(pieces := _pieces(node)) > 1:
             return f"$string_concat({', '.join(map(quote, pieces))})"
+        if isinstance(node, tree.Cast) and node.span in self._casts:
+            node = _through_text(node, *self._casts[node.span])
         return super().value(node, level)
 
     def operation(self, node: tree.Operation) -> str:
         if node.operator in ("/", "%") and node.span in self._divisions:
             dividend, divisor = node.operands
-            node = replace(
-                node, operands=(dividend, _nonzero(divisor, *self._divisions[node.span]))
-            )
+            divisor = _nonzero(divisor, node.span, *self._divisions[node.span])
+            node = replace(node, operands=(dividend, divisor))
         return super().operation(node)
 
 
-def _nonzero(divisor: tree.Node, kind: str, in_branch: bool) -> tree.Node:
+def _nonzero(divisor: tree.Node, span: Span, kind: str, in_branch: bool) -> tree.Node:
     """Scallop panics on a division by zero, even in a branch that is not taken.
 
     There any other divisor will do. Elsewhere a failing cast drops the row, as we do.
     """
-    span = divisor.span
     is_zero = tree.Operation(span, "==", (divisor, tree.Constant(span, "integer", 0)))
     if in_branch:
         return tree.Operation(span, "if", (is_zero, tree.Constant(span, "integer", 1), divisor))
     digits = tree.Cast(span, divisor, tree.Name(span, "String"))
     text = tree.Operation(span, "if", (is_zero, tree.Constant(span, "string", ""), digits))
     return tree.Cast(span, text, tree.Name(span, kind))
+
+
+def _through_text(cast: tree.Cast, source: str, target: str) -> tree.Node:
+    """Scallop panics on most casts between numbers, but it can print and read them all."""
+    span, value, steps = cast.type.span, cast.operand, ["String", target]
+    if source in INTEGERS:
+        low, high = bounds(source)
+        # From a type that Scallop casts, the value wraps as it should.
+        steps[1:1] = [t for t in _CASTABLE if bounds(t)[0] <= low and high <= bounds(t)[1]][:1]
+    elif target in INTEGERS:
+        zero = tree.Constant(span, "float", 0.0)
+        upward = tree.Call(span, "ceil", (value,)) if target in SIGNED else zero
+        is_positive = tree.Operation(span, ">", (value, zero))
+        value = tree.Operation(
+            span, "if", (is_positive, tree.Call(span, "floor", (value,)), upward)
+        )
+    for kind in dict.fromkeys(steps):
+        value = tree.Cast(span, value, tree.Name(span, kind))
+    return value

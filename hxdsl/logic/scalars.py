@@ -166,3 +166,8 @@ def cast(source: str, target: str) -> Function | None:
         low, high = bounds(target)
         return lambda x: int(min(max(x, low), high))
     return narrowing(target) if source in NUMBERS else None
+
+
+def printed(row: tuple[Any, ...], types: tuple[str, ...]) -> tuple[Any, ...]:
+    """An f32 leaves as the decimal that Scallop prints for it, which keeps the order."""
+    return tuple([shortest(v) if kind == "f32" else v for v, kind in zip(row, types, strict=True)])

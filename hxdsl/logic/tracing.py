@@ -1,6 +1,6 @@
 """Packs the ground rules of a finished ledger into a Trace."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import accumulate, chain
 from pathlib import Path
@@ -10,11 +10,14 @@ import numpy as np
 
 from hxdsl.arrays import Ints32
 from hxdsl.circuit.circuit import FALSE
+from hxdsl.circuit.program import value_text
 from hxdsl.circuit.trace import Role, RuleText, Trace
+from hxdsl.logic.checker import CheckedProgram
 from hxdsl.logic.clauses import Aggregation, Origin, demand_of, steps_of
 from hxdsl.logic.engine import Engine
 from hxdsl.logic.ledger import ALWAYS, Ledger
-from hxdsl.logic.scalars import shortest
+from hxdsl.logic.scalars import printed, shortest
+from hxdsl.logic.stand_ins import StandIns
 from hxdsl.syntax.scallop_text import literal_text
 
 _LONGEST_RULE = 600  # characters
@@ -34,13 +37,24 @@ def _rule_texts(origins: Iterable[Origin]) -> Iterator[RuleText]:
         yield RuleText(Path(source.name).name, first, clipped)
 
 
-def _captions(aggregation: Aggregation, ledger: Ledger) -> Iterator[str]:
+def _captions(aggregation: Aggregation, ledger: Ledger, stand_ins: StandIns) -> Iterator[str]:
     width, is_single = aggregation.group_width, aggregation.slot.type == "f32"
     for row in ledger.tables[aggregation.relation].facts:
-        texts = [literal_text(shortest(v) if is_single and type(v) is float else v) for v in row]
+        cells = (literal_text(shortest(v) if is_single and type(v) is float else v) for v in row)
+        texts = stand_ins.shown(aggregation.relation, row, cells)
         group = f" for {', '.join(texts[:width])}" if width else ""
         sign = ">=" if row[-1] == aggregation.parameters.get("cap") else "="
         yield f"{aggregation.operator}{group} {sign} {', '.join(texts[width:])}"
+
+
+def _with_intervals(
+    ledger: Ledger, types: Mapping[str, tuple[str, ...]], stand_ins: StandIns
+) -> Iterator[tuple[int, str]]:
+    for name in filter(types.__contains__, stand_ins.relations):
+        for row, fact in ledger.tables[name].facts.items():
+            plain = map(value_text, printed(row, types[name]), types[name])
+            cells = stand_ins.shown(name, row, plain)
+            yield fact // 2, f"{name}({', '.join(cells)})"
 
 
 def _as_written(ledger: Ledger, named: Iterable[str]) -> Ints32:
@@ -53,7 +67,11 @@ def _as_written(ledger: Ledger, named: Iterable[str]) -> Ints32:
 
 
 def pack(
-    ledger: Ledger, engine: Engine, named: dict[str, list[int]], inputs: Iterable[str]
+    ledger: Ledger,
+    engine: Engine,
+    named: dict[str, list[int]],
+    checked: CheckedProgram,
+    stand_ins: StandIns,
 ) -> Trace:
     """`named` holds the facts of each relation that the user named, in the order of its rows."""
     wires = ledger.wires
@@ -64,7 +82,7 @@ def pack(
         roles[_array(facts) // 2] = role
 
     mark(Role.NAMED, named)
-    mark(Role.INPUT, inputs)
+    mark(Role.INPUT, checked.inputs)
     mark(Role.DEMAND, map(demand_of, named))
     mark(Role.RESULT, (aggregation.relation for aggregation in engine.aggregations))
     roles[_array(engine.groups) // 2] = Role.GROUP
@@ -81,7 +99,8 @@ def pack(
     return Trace(
         rules=list(_rule_texts(numbers)),
         numbers={name: _array(facts) // 2 for name, facts in named.items()},
-        captions=[text for a in engine.aggregations for text in _captions(a, ledger)],
+        captions=[text for a in engine.aggregations for text in _captions(a, ledger, stand_ins)],
+        texts=dict(sorted(_with_intervals(ledger, checked.types, stand_ins))),
         wires=_array(wires[::2]),
         roles=roles,
         body_starts=_array(accumulate(map(len, rules), initial=0)),

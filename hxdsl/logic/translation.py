@@ -34,7 +34,7 @@ class Translation:
         self._values = Expressions(names, applications)
         self._emitter = Emitter(names, self._values, origin)
         self._head: frozenset[str] = frozenset()  # only these variables group an aggregate
-        self._private: list[tuple[tree.Aggregate, set[str]]] = []
+        self._private: list[tuple[Span, set[str], set[str]]] = []  # and which of them are bound
 
     def rule(self, relation: str, head: tree.Atom, body: tree.Node | None) -> None:
         columns = self._names.relation(head.relation, len(head.arguments), head.span)
@@ -172,7 +172,7 @@ class Translation:
             domain_name, groups = self._domain(domain, required, groups, parts, node.span)
         elif groups and not verdict:
             self._warn_of_empty_groups(node, groups)
-        self._private.append((node, bound.difference(groups, listed)))
+        self._private.append((node.span, mentioned(body).difference(groups, listed), bound))
 
         source = self._emitter.helper("rows")
         # `exists` does not care which values there are, and projecting them early is cheaper.
@@ -237,11 +237,13 @@ class Translation:
         self._names.warn(node.span, message, f"add `where {name}: …` to list the groups")
 
     def _warn_of_private_variables(self, parts: Conjunction) -> None:
-        for node, private in self._private:
+        for span, private, bound in self._private:
             for name in sorted(private & mentioned(parts)):
-                message = f"`{name}` inside `{node.operator}` is not the `{name}` outside it"
+                message = f"`{name}` inside this aggregate is not the `{name}` outside it"
                 hint = f"to group by it, put it in the head or add `where {name}: …`"
-                self._names.warn(node.span, message, hint)
+                if name not in bound:
+                    hint = f"bind it inside too, by an atom without `not`, with `where {name}: …`"
+                self._names.warn(span, message, hint)
 
 
 def _misuse(node: tree.Aggregate, aggregator: Aggregator) -> str | None:

@@ -1,10 +1,11 @@
 """A checked spec to what a model is made of: its signature, and its rules as a circuit."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Literal
 
-from hxdsl.bundle.signature import Group, Input, Reader, Signature, Variable
+from hxdsl.bundle.signature import Group, Input, Interval, Reader, Signature, Variable
 from hxdsl.circuit.circuit import FALSE
 from hxdsl.circuit.cnf import satisfiable
 from hxdsl.circuit.program import GroundProgram
@@ -12,6 +13,7 @@ from hxdsl.errors import Source
 from hxdsl.logic.checker import CheckedProgram
 from hxdsl.logic.grounder import InputFact, ground
 from hxdsl.logic.printer import to_scallop
+from hxdsl.logic.thresholds import carriers
 from hxdsl.spec.label_types import as_type
 from hxdsl.spec.mistakes import blamed_on, mistake
 from hxdsl.spec.model import Choice, Columns, InputSpec, LearnSpec, Real, Spec
@@ -42,11 +44,10 @@ def lower(spec: Spec) -> Lowered:
     for statement in spec.inputs:
         layout.add(statement)
     readers = {name: network.reader for name, network in spec.networks.items()}
-    signature = Signature(
-        readers, tuple(layout.groups), tuple(layout.inputs), tuple(layout.variables)
-    )
+    parts = tuple(layout.groups), tuple(layout.inputs), tuple(layout.variables)
+    signature = Signature(readers, *parts, layout.interval_columns())
     sizes = [len(variable.labels) for variable in layout.variables]
-    program = ground(checked, sizes, layout.facts)
+    program = ground(checked, sizes, layout.facts, layout.intervals)
     _check_assumptions(spec, program)
     results = {relation: result for relation, (result, _) in learned.items()}
     return Lowered(signature, program, to_scallop(checked), tuple(layout.facts), results)
@@ -86,6 +87,7 @@ class _Layout:
         self.inputs: list[Input] = []
         self.variables: list[Variable] = []
         self.facts: list[InputFact] = []
+        self.intervals: dict[str, dict[float, Interval]] = defaultdict(dict)
 
     def add(self, spec: InputSpec) -> None:
         first = len(self.inputs)
@@ -102,6 +104,14 @@ class _Layout:
         kind = _KINDS[type(spec.kind)]
         self.groups.append(Group(spec.name, kind, spec.shape, members, spec.up_to))
 
+    def interval_columns(self) -> tuple[tuple[str, int], ...]:
+        sources = {
+            (fact.relation, len(fact.row) - 1)
+            for fact in self.facts
+            if isinstance(self.variables[fact.variable].labels[fact.label], Interval)
+        }
+        return tuple(sorted({place for each in sources for place in carriers(self.checked, *each)}))
+
     def _add_input(
         self,
         name: str,
@@ -115,6 +125,8 @@ class _Layout:
                 if relation := alternative.relation:
                     row = (*map(as_type, index, self.checked.types[relation]), alternative.value)
                     self.facts.append(InputFact(relation, row, len(self.variables), position))
+                    if isinstance(alternative.label, Interval):
+                        self.intervals[relation][float(alternative.value)] = alternative.label
             labels = tuple(alternative.label for alternative in alternatives)
             full_name = name if head is None else f"{name}.{head}"
             self.variables.append(Variable(full_name, len(self.inputs), labels))

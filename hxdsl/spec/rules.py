@@ -101,7 +101,8 @@ def unmatched(rules: Rules, inputs: Iterable[InputSpec]) -> Iterator[Diagnostic]
         if isinstance(spec.kind, Columns):
             columns, table = spec.kind.relations, spec.kind.table
             known |= {columns[name].symbols: table.column(name).symbols for name in columns}
-    for node in (node for item in rules.checked.items for node in scallop.walk(item)):
+    bodies = (item.body for item in rules.checked.items if isinstance(item, scallop.Rule))
+    for node in (atom for body in bodies for atom in scallop.atoms(body)):
         match node:
             case scallop.Atom(
                 relation=name, arguments=(*_, scallop.Constant(value=str(text)) as label)

@@ -228,14 +228,19 @@ class Program:
     items: tuple[Item, ...]
 
 
-def children(node: Node) -> Iterator[Node]:
-    pending = [getattr(node, name) for name in reversed(node.__match_args__[1:])]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, Node):
-            yield part
-        elif isinstance(part, tuple):
-            pending.extend(reversed(part))
+def children(node: Node) -> list[Node]:
+    found: list[Node] = []
+    for name in node.__match_args__[1:]:
+        _gather(getattr(node, name), found)
+    return found
+
+
+def _gather(part: object, found: list[Node]) -> None:
+    if isinstance(part, Node):
+        found.append(part)
+    elif isinstance(part, tuple):
+        for inner in part:
+            _gather(inner, found)
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -244,3 +249,12 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         yield (node := pending.pop())
         pending.extend(children(node))
+
+
+def atoms(formula: Node | None) -> Iterator[Atom]:
+    """Those that read a relation. Quicker than `walk`, as it enters no value."""
+    if isinstance(formula, Atom):
+        yield formula
+    elif isinstance(formula, And | Or | Not | Implies | Aggregate):
+        for part in children(formula):
+            yield from atoms(part)

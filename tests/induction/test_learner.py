@@ -8,6 +8,7 @@ from sklearn import datasets, metrics
 from sklearn.tree import DecisionTreeClassifier
 
 from hxdsl.errors import HxError
+from hxdsl.induction.fold import halfway
 from hxdsl.induction.justification import justify
 from hxdsl.induction.learner import learn
 from hxdsl.induction.problem import Problem
@@ -157,3 +158,14 @@ def test_tiny_and_hopeless_tables_still_predict(method, rows):
 def test_unlearnable_tables_are_refused(columns, settings, message):
     with pytest.raises(HxError, match=message):
         learn(table_of(**columns), settings)
+
+
+@pytest.mark.parametrize(("method", "threshold"), [("auto", 2.3), ("fold_se", 1.7)])
+def test_only_auto_puts_a_threshold_between_the_rows(method, threshold):
+    table = table_of(x=[1.0, 1.4, 1.7, 3.0, 3.5, 4.0] * 5, y=["a", "a", "a", "b", "b", "b"] * 5)
+    assert learn(table, Settings("y", "a", method=method)).tests == (Test("x", "<=", threshold),)
+
+
+@given(st.sets(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=2))
+def test_a_centred_threshold_parts_the_same_rows(ends):
+    assert min(ends) <= halfway(*sorted(ends)) < max(ends)

@@ -10,7 +10,7 @@ import hxdsl
 from hxdsl.induction.asp import to_asp
 from hxdsl.induction.learner import learn
 from hxdsl.induction.settings import METHODS, Settings
-from hxdsl.induction.spec_text import to_spec
+from hxdsl.induction.spec_text import relation_name, to_spec
 from hxdsl.reading.table import read_table
 from tests.induction.tables import AWKWARD, label_by_definition, messy_frame, messy_table
 
@@ -104,3 +104,15 @@ def test_the_command_does_not_overwrite_the_table(hxc, tmp_path):
     (tmp_path / "t.csv").write_text("x,y\n1,a\n2,b\n")
     assert hxc("learn", "t.csv", "--target", "y", "--asp", "t.csv").returncode == 2
     assert (tmp_path / "t.csv").read_text() == "x,y\n1,a\n2,b\n"
+
+
+@pytest.mark.parametrize(
+    ("target", "positive", "name"),
+    [
+        ("Outcome", "Refused", "refused"), ("Left early", "yes", "left_early"),
+        ("label", ">50K", "label"), ("type", None, "outcome"), ("row age", "TRUE", "outcome"),
+        ("2024", "1", "outcome"),
+    ],
+)  # fmt: skip
+def test_the_learned_relation_is_named_after_what_it_says(target, positive, name):
+    assert relation_name(target, positive) == name

@@ -154,7 +154,9 @@ def test_an_input_keeps_its_facts_and_may_take_another_type():
     ("rules", "message"),
     [
         ("rel r(j) = a(j, _), not exists(x: a(j, x))", "this never holds"),
-        ("rel r(n) = a(p, _), n := count(s: a(s, p))", "`p` inside `count` is not the `p` outside"),
+        ("rel r(n) = a(p, _), n := count(s: a(s, p))", "is not the `p` outside"),
+        ("rel r(p) = a(p, _), forall(s: a(_, s) implies a(p, s))", "is not the `p` outside"),
+        ("rel r(n) = n := count(s: a(_, s), not a(p, s) where p: a(p, _))", "is not the `p`"),
         ("rel r(i) = range(0, 3, i)", "`range` is never defined"),
     ],
 )
@@ -176,3 +178,18 @@ def test_imports_and_fact_files_lie_beside_their_file_and_count_once(tmp_path):
     program = check(parse_scallop(Source.read(tmp_path / "main.scl")), crisp=False)
     assert evaluate(program) == {"r": [(11, "a, b"), (12, "c")]}
     assert sorted(path.name for path in program.files) == ["a.scl", "b.scl", "e.csv"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "rows"),
+    [
+        ("r(s) = forall(c: course(c) implies passed(s, c) where s: pupil(s))", [(7,)]),
+        ("r(s, n) = n := count(c: course(c), not passed(s, c) where s: pupil(s))",
+         [(7, 0), (8, 1), (9, 2)]),
+        ("r(k, n) = n := count(c: course(c), c > k where k: course(k))", [(1, 1), (2, 0)]),
+        ("r = count(s: forall(c: course(c) implies passed(s, c) where s: pupil(s)))", [(1,)]),
+    ],
+)  # fmt: skip
+def test_a_where_gives_its_variable_to_a_negation_or_a_comparison(rule, rows):
+    facts = "rel pupil = {7, 8, 9} rel course = {1, 2} rel passed = {(7, 1), (7, 2), (8, 1)}"
+    assert run(f"{facts} rel {rule}")["r"] == rows
