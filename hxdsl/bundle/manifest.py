@@ -85,7 +85,8 @@ def _digest(document: dict[str, Any]) -> str:
 def _convert(kind: type[Record], stored: dict[str, Any], **decoded: Any) -> Record:
     """Field by field, since msgspec cannot convert a type that holds a `Label`."""
     rest = (field for field in fields(kind) if field.name not in decoded)
-    return kind(**decoded, **{f.name: msgspec.convert(stored.get(f.name), f.type) for f in rest})
+    given = {f.name: msgspec.convert(stored.get(f.name, f.default), f.type) for f in rest}
+    return kind(**decoded, **given)
 
 
 def _encode_label(label: Label) -> object:
