@@ -53,7 +53,8 @@ def prepare(spec: Spec, layout: Layout, goal: Goal, learners: Collection[str]) -
     examples, tasks = planner.load(spec.data)
     test_examples, test_tasks = planner.load(spec.test)
     if not learners:
-        planner.test_on(examples | test_examples, test_tasks or tasks)
+        own_test = test_tasks or (test_examples and planner.covers(test_examples))
+        planner.test_on(examples | test_examples, test_tasks if own_test else tasks)
     elif tasks is not None:
         planner.part_tasks(tasks, hold_out=test_tasks is None and not planner.covers(test_examples))
         planner.part_checks(examples, test_examples.keys())
@@ -69,6 +70,7 @@ class _Planner:
         self.spec, self.course, self.layout = spec, course, course.layout
         self.rng = np.random.default_rng([abs(spec.train.seed), 0])
         self.seen: dict[str, Ints] = {}  # fingerprints of the examples in given training tasks
+        self.withheld: dict[str, Ints] = {}  # and of those in the tasks that are held out
 
     def load(self, data: Data) -> tuple[dict[str, Pool], Tasks | None]:
         signature, goal = self.layout.signature, self.course.goal
@@ -122,6 +124,7 @@ class _Planner:
             course.validation = subset(tasks, split.validation[:VALIDATION_TASKS])
         for name, rows in course.learned_rows().items():
             self.seen[name] = prints[name][rows]
+            self.withheld[name] = prints[name][split.held_out[name]]
             course.known[name].append(Labelled.among(tasks.pools[name], rows))
             self._check_on(name, tasks.pools[name], np.flatnonzero(split.held_out[name]))
         if len(split.test):
@@ -140,6 +143,8 @@ class _Planner:
             if self.spec.train.supervise and name not in tested:
                 split = splits.split_examples(pool, prints, self.spec.train.seed, splits.TEST_SHARE)
                 known, checks = np.concatenate([split.train, split.validation]), split.test
+            if self.spec.train.supervise:
+                known = known[~np.isin(prints[known], self.withheld[name])]
             self.course.known[name].append(Labelled.among(pool, known))
             if name not in tested:
                 self._check_on(name, pool, checks, prints)

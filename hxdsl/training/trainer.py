@@ -21,9 +21,8 @@ _SPREADS = 0.0, 1.0, 3.0, 0.3  # the weight of `_spread` at each start
 _SHARP = 0.3  # the weight of clear labels in it, beside even shares
 MOST_STARTS = len(_SPREADS)
 _PIXELS_A_SHIFT = 12
-_EXPLAINED = 0.25  # of the loss of networks that ignore their input; as good as fitted
 _FITTED = 0.9  # of the training answers: past this, another start would gain little
-_COLLAPSED = 0.8  # of that same loss
+_COLLAPSED, _EXPLAINED = 0.8, 0.25  # of the loss of networks that ignore their input
 
 
 @dataclass(frozen=True, slots=True)

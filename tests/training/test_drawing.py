@@ -139,3 +139,22 @@ def test_a_label_without_examples_is_refused(tmp_path):
         HxError, match=r"model.hx:\d+:\d+: error: no example has the label 2 of `n`"
     ):
         course_of(tmp_path, spec_text([0, 1, 2], 2, SUM))
+
+
+def test_supervision_leaves_out_the_examples_of_held_out_tasks(tmp_path):
+    save_points(tmp_path / "n.npz", [0, 1])
+    pairs = np.load(tmp_path / "n.npz")["x"].reshape(-1, 2, SIZE)
+    save_tasks(tmp_path / "t.jsonl", [{"x": pair, "answer": 1} for pair in pairs])
+    data = 'tasks = jsonl("t.jsonl"), n = npz("n.npz")'
+    course = course_of(tmp_path, spec_text([0, 1], 2, SUM, "train { supervise = 1 }", data))
+    known = {row.tobytes() for each in course.known["n"] for row in each.pool.take(each.rows)}
+    assert len(known) > 200 and not known & pictures(course.test)
+
+
+def test_an_imported_network_is_tested_on_the_test_block(tmp_path):
+    save_points(tmp_path / "own.npz", [0, 1], 10)
+    save_tasks(tmp_path / "t.jsonl", [{"x": np.zeros((2, SIZE)), "answer": 1}])
+    text = spec_text([0, 1], 2, SUM, 'test { n = npz("own.npz") }', 'tasks = jsonl("t.jsonl")')
+    spec, lowered = compile_text(tmp_path, text)
+    course = prepare(spec, Layout(lowered.signature), goal_of(spec, lowered), learners=[])
+    assert len(pictures(course.test)) == 10
