@@ -43,6 +43,13 @@ class Session:
                 parts.append([np.reshape(out, (size, -1))[: len(batch)] for out in outputs])
         return [np.concatenate(output) for output in zip(*parts, strict=True)]
 
+    def shapes(self, row: NDArray[Any]) -> list[tuple[int, ...]]:
+        """Each output's shape after its batch axis, which a graph need not declare."""
+        (source,) = self._session.get_inputs()
+        size = source.shape[0] if isinstance(source.shape[0], int) else 1
+        outputs = self.evaluate({source.name: np.tile(row.astype(np.float32), (size, 1))})
+        return [np.shape(output)[1:] for output in outputs]
+
     @contextmanager
     def _blaming_the_file(self) -> Iterator[None]:
         try:

@@ -16,6 +16,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from hxdsl.bundle.signature import Head, Reader
+from hxdsl.errors import HxError
 from hxdsl.network.layers import Network
 from hxdsl.network.onnx_import import import_onnx
 from tests.network.models import points, reader, vector
@@ -81,6 +82,14 @@ def test_a_threshold_cuts_the_probability_of_the_specs_second_label(name, zipmap
     network = import_onnx(path, named, threshold=0.27)
     expected = estimator.predict_proba(X)[:, 0] > 0.27
     assert (network.logits(X).argmax(axis=1) == expected).all()
+
+
+@pytest.mark.parametrize("labels", [("Well", "Ill"), ("well", "sick")])
+def test_labels_that_are_nearly_the_classes_in_another_order_are_refused(labels, tmp_path):
+    exported(LogisticRegression, ["ill", "well"], path := tmp_path / "m.onnx")
+    with pytest.raises(HxError, match="in another place than `labels`"):
+        import_onnx(path, Reader("net", SPACE, (Head(None, labels),)))
+    assert import_onnx(path, Reader("net", SPACE, (Head(None, labels[::-1]),))).outputs == 2
 
 
 def test_a_data_frame_of_doubles_gives_an_input_for_each_column(tmp_path):

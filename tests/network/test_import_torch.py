@@ -147,6 +147,11 @@ def test_normalize_is_folded_and_the_last_squashing_cut(last, tmp_path):
         (2, lambda z: z.sigmoid()),
         (2, lambda z: z.softmax(1)[:, 1]),
         (1, lambda z: 1 / (1 + (-z).exp())),
+        (1, lambda z: z.sigmoid().clamp(1e-6, 1 - 1e-6)),
+        (1, lambda z: 1 - z.sigmoid()),
+        (2, lambda z: z.sigmoid().mean(1)),
+        (2, lambda z: z.log_softmax(1)[:, 1].exp()),
+        (2, lambda z: (z.softmax(1) + (2 * z).softmax(1)) / 2),
     ],
 )
 def test_a_threshold_cuts_the_second_labels_probability(activation, width, probability, tmp_path):
@@ -182,6 +187,37 @@ def test_heads_as_one_output_or_several(combine, names, tmp_path):
     module.function = heads(lambda lane, red: torch.cat([lane, 0 * red, red], 1))().function
     assert isinstance(network, Network)
     assert network.logits(points(PICTURE)) == pytest.approx(outputs(module), abs=1e-5)
+
+
+def test_an_ensembles_mean_probability_for_each_head(tmp_path):
+    space, mean = vector(5, -9.0, 9.0), lambda x, a, b: (a(x).sigmoid() + b(x).sigmoid()) / 2
+    path = tmp_path / "m.onnx"
+    module = export(lambda: Model(mean, nn.Linear(5, 3), nn.Linear(5, 3)), path, space)
+    logits = import_onnx(path, reader(space, 2, 2, 2)).logits(points(space))
+    assert (read_labels(logits, (2, 2, 2)) == (outputs(module, space) > 0.5)).all()
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis", "softmax"),
+    [((4, 3), 1, False), ((3, 4), 2, False), ((3, 3), 1, True), ((3, 3), 2, True)],
+)
+def test_heads_along_either_axis_of_one_output(shape, axis, softmax, tmp_path):
+    def forward(x, linear):
+        logits = linear(x).view(-1, *shape)
+        return logits.softmax(axis) if softmax else logits
+
+    space, sizes, path = vector(5, -9.0, 9.0), [shape[axis - 1]] * 3, tmp_path / "m.onnx"
+    module = export(lambda: Model(forward, nn.Linear(5, sum(sizes))), path, space)
+    logits = import_onnx(path, reader(space, *sizes)).logits(points(space))
+    assert (read_labels(logits, sizes) == outputs(module, space).argmax(axis)).all()
+
+
+def test_heads_stacked_on_the_last_axis(tmp_path):
+    space, stack = vector(5, -9.0, 9.0), lambda x, a, b: torch.stack([a(x), b(x)], 2)
+    path = tmp_path / "m.onnx"
+    module = export(lambda: Model(stack, nn.Linear(5, 3), nn.Linear(5, 3)), path, space)
+    logits = import_onnx(path, reader(space, 3, 3)).logits(points(space))
+    assert (read_labels(logits, (3, 3)) == outputs(module, space).argmax(1)).all()
 
 
 def test_a_flat_input_that_the_graph_reshapes_to_planes(tmp_path):
