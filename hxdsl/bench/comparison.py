@@ -51,8 +51,9 @@ class _Comparison:
             raise HxError(f"{path}: has no network, so there are no methods to compare")
         progress(f"{path.stem}: building")
         self.model, self.training = _built(path, folder)
-        origin = self.model.bundle.origin
-        self.journal = Journal(folder / f"results-{self.model.bundle.digest[:8]}{origin.text[:8]}")
+        bundle = self.model.bundle  # its recipe covers the test data, which its digest may not
+        hashes = bundle.digest, bundle.origin.recipe, bundle.origin.text
+        self.journal = Journal(folder / f"results-{''.join(each[:8] for each in hashes)}")
         own = self.model.plan.policy.epsilon
         self.epsilons = (1.0, own if own < 1 else SMALL_EPSILON)
         self.cnn_name = f"cnn-{effort.cnn_samples}"

@@ -11,6 +11,7 @@ WIDTH, BOARD, GAP = 1300, 400, 16
 
 
 def side_by_side(results: Results, number: int) -> Image.Image:
+    results.model.example(number)  # refuses one that is not there
     panels = [
         _panel(results, number, method, dict(entries[number]["sets"]))
         for method, entries in results.methods.items()
@@ -39,5 +40,6 @@ def _panel(results: Results, number: int, method: str, sets: dict[int, list[int]
         if tiles:
             blocks.append(flow(tiles, columns * (tiles[0].width + 2), 2))
     body = flow(blocks, 0)
-    title = f"{method}: {sum(map(len, sets.values())):,} features"
+    count = sum(map(len, sets.values()))
+    title = f"{method}: {count:,} feature{'' if count == 1 else 's'}"
     return flow([caption(title, max(body.width, BOARD)), body], 0, 4)

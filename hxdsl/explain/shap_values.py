@@ -55,8 +55,11 @@ def attribute(
 ) -> Attribution:
     """Of the label's logit, against the mean input. With heads, of the selected logits' sum."""
     weights = np.zeros(classifier.outputs)
+    moves = np.not_equal(*classifier.logits(np.array([mean, point])))
     for head, label in zip(head_slices(head_sizes), labels, strict=True):
         if label is not None:
+            if not moves[head.start + label] and moves[head].size == 2:
+                weights[head] = -1  # one score serves both labels, so explain the lead
             weights[head.start + label] = 1
     if isinstance(classifier, Network) and all(
         isinstance(layer, Dense | Relu) for layer in classifier.layers

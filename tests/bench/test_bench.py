@@ -9,7 +9,9 @@ from PIL import Image
 from hxdsl.bench import sufficiency
 from hxdsl.bench.comparison import Effort, compare
 from hxdsl.bench.methods import WholeModelShap
+from hxdsl.bench.picture import side_by_side
 from hxdsl.bench.tables import Table, tables
+from hxdsl.errors import HxError
 from hxdsl.verifier.query import Verdict
 
 SPEC = """
@@ -94,6 +96,11 @@ def test_the_command_prints_csv_and_draws(results, folder, hxc):
     assert [len(rows) for rows in parts] == [2, 6, 6]
     colours = Image.open(folder / "out" / "both.png").getcolors(1 << 16)
     assert (230, 159, 0) in {colour for _, colour in colours}
+
+
+def test_an_example_that_is_not_there_is_not_drawn(results):
+    with pytest.raises(HxError, match="there is no example 900"):
+        side_by_side(results, 900)
 
 
 def test_names_stay_text():

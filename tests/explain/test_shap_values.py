@@ -44,6 +44,13 @@ def test_a_linear_head_gets_every_pixels_own_term(wrap):
     assert found.values == pytest.approx(terms.reshape(20, 3).sum(axis=1), abs=1e-8)
 
 
+def test_the_first_label_of_a_single_score_is_explained_by_its_lead():
+    (mean, point), score = points(6), np.arange(6.0)
+    network = Network(6, (Dense(np.array([0 * score, score]), np.zeros(2)),))
+    found = attribute(network, Space("vector", (6,)), mean, point, [0], [2])
+    assert found.values == pytest.approx(-score * (point - mean))
+
+
 def test_kernel_values_are_shapley_values_when_all_coalitions_fit():
     network, (mean, point) = network_of((4, 6, 1)), points(4)
     expected = np.zeros(4)
