@@ -27,6 +27,8 @@ def parse_fact(text: str, program: GroundProgram, signature: Signature) -> tuple
         hint = did_you_mean(name, program.relations)
         raise HxError(f"{place}: there is no relation `{name}`" + (f"; {hint}" if hint else ""))
     row = _match_row(program.relations[name], _arguments(match[2] or "", place), place)
+    if name in program.input_relations and not program.relations[name].facts:
+        raise HxError(f"{place}: no rule reads that column, so the model does not know its value")
     require_named_symbols(program, signature, name, (row,), place)
     if any(relation == name for relation, _ in signature.interval_columns):
         raise HxError(

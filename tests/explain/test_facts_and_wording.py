@@ -80,13 +80,14 @@ output out"""
         ("level(2.5)", "only by its interval"),
         ("years(50)", "only by its interval"),
         ('job("pilot")', "only as any other value of person.job"),
+        ('person_town("Rome")', "no rule reads that column"),
         ('job("cook")', None),
         ("limit(2.2)", None),
         ("dose(0.0)", None),
     ],
 )
 def test_just_the_facts_that_a_stand_in_hides_are_refused(text, cause, tmp_path):
-    (tmp_path / "people.csv").write_text("job,age\n" + "clerk,30\ncook,50\n" * 10)
+    (tmp_path / "people.csv").write_text("job,age,town\n" + "clerk,30,Rome\ncook,50,Bern\n" * 10)
     model = lowered(STAND_INS, tmp_path)
     with pytest.raises(HxError, match=cause) if cause else nullcontext():
         assert parse_fact(text, model.program, model.signature)[0] == text.split("(")[0]
