@@ -78,10 +78,9 @@ def test_selecting_every_input_is_neither_minimal_nor_smallest(seed, tmp_path):
         heads = isinstance(label, dict) and "h0" in label
         entry |= {"selected": True, "allowed": {h: [label[h]] for h in label} if heads else [label]}
     assert audited(bundle, saved, tmp_path).verdict == "confirmed"
-    fewest = min(truth.cost(reason)[0] for reason in truth.reasons())
     facts = {
         "minimal": frozenset(truth.free) in truth.reasons(),
-        "smallest": fewest == len(saved["inputs"]),
+        "smallest": min(map(truth.cost, truth.reasons())) == truth.cost(truth.free),
     }
     for flag, true in facts.items():
         boasting = saved | {"guarantee": saved["guarantee"] | {flag: True}}
