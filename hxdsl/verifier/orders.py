@@ -70,7 +70,8 @@ class Ranking:
         shares: Floats = np.fmin(damages / np.maximum(room, 1e-9)[:, None], 1e9)
         loads = shares @ scout.free if scout.free.any() else shares.sum(1)
         loads, tightest = np.unique(-loads, return_index=True)  # suspects often coincide
-        return shares.take(tightest[~(loads > TIGHT * loads[0])][:RIVALS], axis=0)
+        tight: Floats = shares[tightest[~(loads > TIGHT * loads[0])][:RIVALS]]
+        return tight
 
     def _leap(self, order: Ints, count: int) -> int:
         """Free the first `count` features at once, or as many of them as admit no witness."""
