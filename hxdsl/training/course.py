@@ -19,6 +19,7 @@ from hxdsl.training.sources import load_examples, load_tasks
 
 TRAINING_TASKS, VALIDATION_TASKS, TEST_TASKS, PLAIN_TASKS = 4096, 1024, 2048, 200
 _MOST_CHECKED = 10_000  # labelled examples that measure or name a network's labels
+_CHANCE_OVERLAP = 0.01  # of a test set: a few copies, or fingerprints that collide
 
 
 def _by_network() -> defaultdict[str, list[Labelled]]:
@@ -62,6 +63,8 @@ def prepare(spec: Spec, layout: Layout, goal: Goal, learners: Collection[str]) -
     else:
         held_out = planner.draw(examples, learners, test_examples.keys())
         planner.test_on(test_examples, test_tasks, held_out)
+    if learners:
+        planner.note_overlap([test_examples, test_tasks.pools if test_tasks else {}])
     return planner.course
 
 
@@ -69,7 +72,7 @@ class _Planner:
     def __init__(self, spec: Spec, course: Course) -> None:
         self.spec, self.course, self.layout = spec, course, course.layout
         self.rng = np.random.default_rng([abs(spec.train.seed), 0])
-        self.seen: dict[str, Ints] = {}  # fingerprints of the examples in given training tasks
+        self.seen: dict[str, Ints] = {}  # fingerprints of the examples that are trained on
         self.withheld: dict[str, Ints] = {}  # and of those in the tasks that are held out
 
     def load(self, data: Data) -> tuple[dict[str, Pool], Tasks | None]:
@@ -102,9 +105,10 @@ class _Planner:
             pool, share = examples[name], 0.0 if name in tested else splits.TEST_SHARE
             if name in learners:
                 self._require_every_label(name, pool, self.spec.data.examples[name])
-            parts[name] = splits.split_examples(
-                pool, splits.fingerprints(pool), self.spec.train.seed, share
-            )
+            prints = splits.fingerprints(pool)
+            parts[name] = splits.split_examples(pool, prints, self.spec.train.seed, share)
+            if name in learners:
+                self.seen[name] = prints[parts[name].train]
             self.course.known[name].append(Labelled.among(pool, parts[name].train))
         train = {name: Stock(examples[name], own.train) for name, own in parts.items()}
         self.course.drawer = Drawer(self.layout, self.course.goal, train)
@@ -169,6 +173,17 @@ class _Planner:
             if all(len(stock.rows) for stock in stocks.values()):
                 count = TEST_TASKS if stocks else PLAIN_TASKS
                 course.test = Drawer(self.layout, course.goal, stocks).draw(count, self.rng)
+
+    def note_overlap(self, tested: list[dict[str, Pool]]) -> None:
+        """A `test` block is taken as it is, even where it repeats the training data."""
+        for name, pool in (pair for pools in tested for pair in pools.items()):
+            if name in self.seen and len(pool):
+                share = np.isin(splits.fingerprints(pool), self.seen[name]).mean()
+                if share > _CHANCE_OVERLAP:
+                    self.course.notes.append(
+                        f"{share:.0%} of the examples that `test` has for `{name}` are "
+                        "trained on too, so the accuracy is not that on unseen ones"
+                    )
 
     def _check_on(self, name: str, pool: Pool, rows: Ints, prints: Ints | None = None) -> None:
         if prints is not None and name in self.seen:

@@ -23,8 +23,12 @@ def export(spec: Spec, modules: Mapping[str, torch.nn.Module], folder: Path) -> 
         module = deepcopy(module).cpu().float().eval()
         sample = _sample(name, module, spec.networks[name].reader.space)
         paths[name] = folder / f"{name}.onnx"
-        with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(module, (sample,), paths[name], dynamo=False)  # needs no onnxscript
+        try:
+            with warnings.catch_warnings(action="ignore"):  # this exporter needs no onnxscript
+                torch.onnx.export(module, (sample,), paths[name], dynamo=False)
+        except RuntimeError as error:
+            cause = str(error).partition("\n")[0]
+            raise HxError(f"torch cannot export network `{name}` to ONNX: {cause}") from None
     return paths
 
 

@@ -11,9 +11,10 @@ from hxdsl.errors import HxError
 from hxdsl.network.layers import Dense, Network
 from hxdsl.spec.loader import load_spec
 from hxdsl.spec.lowering import lower
-from hxdsl.training import likelihood, trainer
+from hxdsl.training import given, likelihood, trainer
 from tests.training.support import (
     SIZE,
+    compile_text,
     fit_spec,
     fit_text,
     network,
@@ -133,6 +134,24 @@ def test_labelled_examples_beside_tasks_are_not_trained_on(tmp_path):
     fitted = fit_text(tmp_path, SUM + 'data { tasks = jsonl("t.jsonl"), n = npz("n.npz") }')
     assert fitted.accuracy == share_right(fitted.networks["n"], 3) == 1
     assert fitted.label_accuracy["n"][0] == pytest.approx(1 / 3, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_test_block_that_repeats_the_data_is_pointed_out(tmp_path, seed):
+    save_points(tmp_path / "n.npz", [0, 1, 2])
+    save_points(tmp_path / "other.npz", [0, 1, 2], seed=seed)
+    fitted = fit_text(tmp_path, SUM + DRAWN + 'test { n = npz("other.npz") } train { epochs = 1 }')
+    assert [note[:19] for note in fitted.notes] == ([] if seed else ["90% of the examples"])
+
+
+def test_a_module_that_torch_cannot_export_is_refused(tmp_path):
+    class Spectrum(torch.nn.Module):
+        def forward(self, x):
+            return torch.fft.fft(x).real[:, :3]
+
+    spec, _ = compile_text(tmp_path, SUM)
+    with pytest.raises(HxError, match=r"cannot export network `n`.*fft"):
+        given.export(spec, {"n": Spectrum()}, tmp_path)
 
 
 @pytest.mark.parametrize("supervise", [0, 1])
