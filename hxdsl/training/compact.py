@@ -36,9 +36,9 @@ def compact(room: Classroom, students: Students, bar: Bar) -> Compacted:
     pruning = _Pruning(room, deepcopy(students), bar)
     for penalty in _PENALTIES:
         bar.stage(f"compacting, penalty {penalty:.2g}")
-        bar.expect(4 * room.round)
+        bar.expect(8 * room.round)
         polish = Session(room, pruning.under(penalty), bar)
-        polish.run(2 * room.round, cool=True)
+        polish.run(6 * room.round, cool=True)
         mark = polish.mark()
         if mark.accuracy >= before.accuracy - MOST_COST:
             best, strongest, after = polish.students, penalty, mark
