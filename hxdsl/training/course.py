@@ -148,7 +148,7 @@ class _Planner:
                 split = splits.split_examples(pool, prints, self.spec.train.seed, splits.TEST_SHARE)
                 known, checks = np.concatenate([split.train, split.validation]), split.test
             if self.spec.train.supervise:
-                known = known[~np.isin(prints[known], self.withheld[name])]
+                known = known[~np.isin(prints[known], self.withheld.get(name, ()))]
             self.course.known[name].append(Labelled.among(pool, known))
             if name not in tested:
                 self._check_on(name, pool, checks, prints)

@@ -158,3 +158,11 @@ def test_an_imported_network_is_tested_on_the_test_block(tmp_path):
     spec, lowered = compile_text(tmp_path, text)
     course = prepare(spec, Layout(lowered.signature), goal_of(spec, lowered), learners=[])
     assert len(pictures(course.test)) == 10
+
+
+def test_supervision_passes_over_a_network_that_no_input_uses(tmp_path):
+    save_points(tmp_path / "n.npz", [0, 1])
+    save_tasks(tmp_path / "t.jsonl", [{"x": np.zeros((2, SIZE)), "answer": 1}])
+    more = network("spare", [0, 1]) + "train { supervise = 1 }"
+    data = 'tasks = jsonl("t.jsonl"), spare = npz("n.npz")'
+    assert len(course_of(tmp_path, spec_text([0, 1], 2, SUM, more, data)).train) == 1
