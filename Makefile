@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install figures
 
 demo: $(READY)
 	$(BIN)/hxc explain specs/lex6.hx --png build/lex6.png
@@ -18,6 +18,28 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 install: $(READY)
+
+# TABLES, NETWORKS, FASHION and SCLI are optional: see docs/benchmarks/README.md.
+BENCH := $(BIN)/python -m tests.benchmarks
+PAPER := lex6 lex8 regexp1_6 regexp1_8 regexp2_10 pacman
+LARGER := digit_sum digit_sum16 addition15 sudoku4 sudoku9 formula driving triage
+
+figures: $(READY)
+	$(BENCH).pixels $(if $(NETWORKS),--networks $(NETWORKS))
+	$(BENCH).soundness
+	$(BENCH).symbolic_reasons
+	$(BENCH).whole_explanations $(if $(NETWORKS),$(NETWORKS)/mnist-10x2.onnx)
+	$(BIN)/hxc bench $(PAPER:%=specs/%.hx)
+	$(BENCH).shap_overhead build/bench/lex6/bundle build/bench/pacman/bundle
+	$(BENCH).training
+	$(BENCH).training --seeds 1 $(LARGER:%=specs/%.hx)
+	$(BENCH).training --seeds 1 --compact specs/lex6.hx specs/digit_sum.hx
+	$(BENCH).rules_layer
+	$(BENCH).grounding $(SCLI)
+	$(if $(TABLES),$(BENCH).rule_learning $(TABLES))
+	$(BENCH).commands
+	$(BENCH).reading $(FASHION)
+	$(BENCH).editor
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
