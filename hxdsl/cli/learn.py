@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from hxdsl.errors import refuse_overwriting, writing
+from hxdsl.errors import HxError, read_text, refuse_overwriting, writing
 from hxdsl.induction.settings import Method, Settings
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def learn(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Learn readable rules from a table."""
+    from hxdsl.induction.spec_text import to_spec
     from hxdsl.induction.study import study
     from hxdsl.reading.table_doubts import doubts
 
@@ -57,9 +58,7 @@ def learn(
         print(f"warning: {doubt}", file=sys.stderr)
     tree = None if row is None else done.justification(row)
     if spec:
-        from hxdsl.induction.spec_text import to_spec
-
-        _write(spec, to_spec(table, _names(categorical), settings, spec.parent))
+        _write_spec(spec, to_spec(table, _names(categorical), settings, spec.parent))
     _write_programs(done, scallop, asp)
     if as_json:
         print(json.dumps(done.to_dict() | ({"justification": asdict(tree)} if tree else {})))
@@ -71,6 +70,13 @@ def _names(options: Columns) -> tuple[str, ...]:
     """Each option is one line of CSV, so a name that holds a comma goes in double quotes."""
     lines = csv.reader(options or (), skipinitialspace=True)
     return tuple(name.strip() for line in lines for name in line if name.strip())
+
+
+def _write_spec(path: Path, text: str) -> None:
+    """Unlike the programs, a spec is there to be edited."""
+    if path.is_file() and read_text(path) not in ("", text):
+        raise HxError(f"{path}: holds another spec; remove it, or give --spec another name")
+    _write(path, text)
 
 
 def _write_programs(done: "Study", scallop: Path | None, asp: Path | None) -> None:

@@ -40,7 +40,8 @@ class Reparser:
 
     def _whole_lines(self, source: Source, start: int, end: int, line: int) -> tuple[Item, ...]:
         key = source.name, source.text[start:end]
-        old_line, items = self._earlier.get(key) or (line, parse_scallop(source, start, end).items)
+        known = self._earlier.get(key)
+        old_line, items = known or (line, parse_scallop(source, start, end, line).items)
         if old_line != line:
             items = _moved(items, source, line - old_line)
         self._pieces[key] = line, items

@@ -41,6 +41,7 @@ class CheckedProgram:
     items: tuple[tree.Item, ...]  # imports resolved and sugar removed
     files: tuple[Path, ...]
     warnings: tuple[Diagnostic, ...]
+    result_types: dict[tuple[Span, str], str]  # of what an aggregate takes from its rows
 
     @cached_property
     def uses(self) -> Uses:
@@ -117,6 +118,7 @@ class _Checker:
             items,
             tuple(self._files),
             tuple(dict.fromkeys(names.warnings)),
+            {place: slot.type for place, slot in names.results.items()},
         )
 
     def _declare(self) -> list[tree.Item]:

@@ -44,6 +44,7 @@ class Declarations:
         self.columns: dict[str, tuple[Slot, ...]] = {}
         self.first_use: dict[str, Span] = {}
         self.demands: dict[str, tuple[bool, ...]] = {}  # which columns are bound
+        self.results: dict[tuple[Span, str], Slot] = {}  # by aggregate and variable
         self.serial = count(1)  # numbers the helper relations
         self._aliases: dict[str, str] = {}
         self._literals: list[tuple[Const, Span]] = []

@@ -113,6 +113,7 @@ class _GuardedWriter(Writer):
             for term, _ in operations
             if _is_missing_cast(term)
         }
+        self._result_types = checked.result_types
         self._constants: set[str] = set()  # those declared so far
         self._read = {name for name, readers in checked.uses.readers.items() if readers}
         names = (f"selected_{number}" for number in count(1))
@@ -137,8 +138,31 @@ class _GuardedWriter(Writer):
         if isinstance(node, tree.Operation) and node.operator == "==" and node.span in self._tests:
             node = tree.Operation(node.span, "!", (replace(node, operator="!="),))
         elif isinstance(node, tree.Not) and isinstance(node.operand, tree.Atom):
-            node = replace(node, operand=self._negatable(node.operand))
+            return f"not {self.value(self._negatable(node.operand))}"
+        elif isinstance(node, tree.Atom) and node.relation in self._read:
+            node = replace(node, arguments=tuple(map(self._computed, node.arguments)))
+        elif isinstance(node, tree.Aggregate):
+            return " and ".join([super().formula(node), *self._type_hints(node)])
         return super().formula(node)
+
+    def _type_hints(self, node: tree.Aggregate) -> Iterator[str]:
+        """Scallop loses a number's type in an aggregate, and panics when it next compares it."""
+        for name in (result.name for result in node.results if isinstance(result, tree.Variable)):
+            kind = self._result_types.get((node.span, name), "")
+            if kind in NUMBERS - {"i32", "f32"}:
+                least = "-inf" if kind in FLOATS else bounds(kind)[0]
+                yield f'{name} >= "{least}" as {kind}'
+
+    def _computed(self, argument: tree.Node) -> tree.Node:
+        """Scallop reads `r($abs(3))` as `r(_)`, but it does compute an `if`."""
+        parts = list(tree.walk(argument))
+        has_call = any(isinstance(part, tree.Call) or _pieces(part)[1:] for part in parts)
+        has_if = any(isinstance(part, tree.Operation) and part.operator == "if" for part in parts)
+        names = {part.name for part in parts if isinstance(part, tree.Variable)}
+        if not has_call or has_if or not names <= self._constants:
+            return argument
+        always = tree.Constant(argument.span, "bool", True)
+        return tree.Operation(argument.span, "if", (always, argument, argument))
 
     def _negatable(self, atom: tree.Atom) -> tree.Atom:
         """Scallop panics on `not r(x, 1, x)`, so a relation of its own selects the constants."""

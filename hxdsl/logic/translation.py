@@ -1,5 +1,6 @@
 """Translates one rule to clauses, with a helper relation for each part of an aggregate."""
 
+from itertools import chain
 from typing import Any
 
 from hxdsl.errors import Span
@@ -224,9 +225,11 @@ class Translation:
             for part in aggregator.results
             for slot in (own[part] if part in own else [Slot(ONLY[part], node.span)])
         ]
-        return tuple(
-            self._argument(*pair, parts) for pair in zip(node.results, slots, strict=False)
-        )
+        results = [self._argument(*pair, parts) for pair in zip(node.results, slots, strict=False)]
+        for result, slot in zip(results, slots, strict=False):
+            if isinstance(result, str) and slot in chain(*own.values()):
+                self._names.results[node.span, result] = slot
+        return tuple(results)
 
     def _parameters(self, node: tree.Aggregate) -> dict[str, Any]:
         return {setting.name or "": setting.value for setting in node.parameters}

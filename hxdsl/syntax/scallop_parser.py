@@ -38,8 +38,13 @@ def _front_end() -> tuple[Lexer, Driver, Lark]:
 
 
 @collector_paused()
-def parse_scallop(source: Source, start: int = 0, end: int | None = None) -> tree.Program:
-    """Parse `source.text[start:end]`, or raise SourceError with each item's first mistake."""
+def parse_scallop(
+    source: Source, start: int = 0, end: int | None = None, line: int | None = None
+) -> tree.Program:
+    """Parse `source.text[start:end]`, or raise SourceError with each item's first mistake.
+
+    `line` is that of `start`. A caller that parses many slices saves counting it for each.
+    """
     end = len(source.text) if end is None else end
     limits.SOURCE_BYTES.check(end - start, source.name)
     lexer, driver, parser = _front_end()
@@ -47,7 +52,7 @@ def parse_scallop(source: Source, start: int = 0, end: int | None = None) -> tre
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 500 + _FRAMES_A_LEVEL * deepest))
     items: list[tree.Item] = []
     mistakes: list[Diagnostic] = []
-    for tokens in _item_tokens(lexer.tokens(source, start, end)):
+    for tokens in _item_tokens(lexer.tokens(source, start, end, line)):
         try:
             item = _parse_item(driver, parser, tokens)
             if len(tokens) > deepest and not isinstance(item, tree.FactSet):

@@ -66,8 +66,10 @@ class Lexer:
         ]
         self._pattern = re.compile(rf"[ \t]*+(?:{'|'.join(options)}|(?P<end>$))")
 
-    def tokens(self, source: Source, start: int, end: int) -> Iterator[Token]:
-        line = source.text.count("\n", 0, start) + 1
+    def tokens(
+        self, source: Source, start: int, end: int, line: int | None = None
+    ) -> Iterator[Token]:
+        line = line or source.text.count("\n", 0, start) + 1
         line_break = source.text.rfind("\n", 0, start)
         for match in self._pattern.finditer(source.text, start, end):
             group = match.lastgroup or ""

@@ -230,7 +230,8 @@ class Program:
 
 def children(node: Node) -> list[Node]:
     found: list[Node] = []
-    for name in node.__match_args__[1:]:
+    names: tuple[str, ...] = node.__match_args__
+    for name in names[1:]:
         _gather(getattr(node, name), found)
     return found
 

@@ -116,3 +116,10 @@ def test_the_command_does_not_overwrite_the_table(hxc, tmp_path):
 )  # fmt: skip
 def test_the_learned_relation_is_named_after_what_it_says(target, positive, name):
     assert relation_name(target, positive) == name
+
+
+def test_the_command_does_not_replace_an_edited_spec(hxc, tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n1,a\n2,b\n")
+    (tmp_path / "t.hx").write_text("// mine")
+    assert "holds another spec" in hxc("learn", "t.csv", "--target", "y", "--spec", "t.hx").stderr
+    assert (tmp_path / "t.hx").read_text() == "// mine"

@@ -56,12 +56,16 @@ rel selected_1 = {(3, 1, 3), (4, 2, 4)}
 rel n = {3, 4}
 rel lone(x) = n(x), not selected_1(x, ONE, x)
 rel widened(x as i32, x as i8, 600 / (x as i32)) = small(x)
+rel first(x) = selected_1(x, $abs(ONE), _)
+rel peak(p) = p := max(x: ratio(x))
+rel high() = peak(p), p > 2.0, s := sum(x: small(x)), s > 200
 rel measured(x as f64) = big(x)
 rel cut(x as i32, x as u8) = ratio(x)
 rel others(x, c) = c := count(y: n(y), y != x where x: n(x))
 """
 SURVIVED = {
-    "cut": [(-2, 0), (2, 2)], "lone": [(4,)], "measured": [(-5000000000,)],
+    "cut": [(-2, 0), (2, 2)], "first": [(3,)], "high": [()], "lone": [(4,)],
+    "measured": [(-5000000000,)],
     "others": [(3, 1), (4, 1)], "widened": [(3, 3, 200), (200, -56, 3)],
 }  # fmt: skip
 
