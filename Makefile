@@ -34,7 +34,7 @@ figures: $(READY)
 	$(BENCH).training
 	$(BENCH).training --seeds 1 $(LARGER:%=specs/%.hx)
 	$(BENCH).training --seeds 1 --compact specs/lex6.hx specs/digit_sum.hx
-	$(BENCH).rules_layer
+	-$(BENCH).rules_layer  # needs scallopy
 	$(BENCH).grounding $(SCLI)
 	$(if $(TABLES),$(BENCH).rule_learning $(TABLES))
 	$(BENCH).commands

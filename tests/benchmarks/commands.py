@@ -108,11 +108,20 @@ def growth():
             row(f"`{command}`, {name}", *(measure(*HXC, command, f"s{n}.hx") for n in sizes))
 
 
+def larger_jobs():
+    print("| Spec | `build`, s | MiB | `explain`, s | MiB | `--why-not`, s | MiB |")
+    print("| --- |" + " ---: |" * 6)
+    for name in ("pacman", "driving", "triage", "formula", "addition15", "sudoku9"):
+        explain = (*HXC, "explain", f"build/{name}")
+        built = measure(*HXC, "build", SPECS / f"{name}.hx")
+        row(name, built, measure(*explain), measure(*explain, "--why-not"))
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for table in (start_up, batches, growth):
-            table()
+        for name in sys.argv[1:] or ("start_up", "batches", "growth", "larger_jobs"):
+            globals()[name]()
             print()
 
 

@@ -19,6 +19,7 @@ class Trained:
     shape: tuple[int, int, int]
     pictures: np.ndarray  # held out, and read rightly
     accuracy: float
+    built_from: tuple[str, str] | None = None  # a spec, and its `train` settings
 
 
 @cache

@@ -1,6 +1,6 @@
 """Speed and size of pixel explanations, as Markdown tables.
 
-python -m tests.benchmarks.pixels speed|size|large|system [--networks FOLDER] [--only TEXT]
+python -m tests.benchmarks.pixels speed|size|seeds|large|system [--networks FOLDER] [--only TEXT]
 
 FOLDER holds VeriX's `mnist-10x2.onnx`. Networks are trained here, with a seed not used in tuning.
 """
@@ -43,12 +43,6 @@ DIGIT_NETWORKS = {  # classes, layers
         [("conv", 4, 5, 1), ("avg", 2), ("conv", 8, 3, 1), ("avg", 2)],
     ),
 }
-VARIANTS = {
-    None: f"seed = {SEED}",
-    "compact": f"seed = {SEED}, compact = true",
-    "default seed": "",
-    "default seed, compact": "compact = true",
-}
 SPEED = {
     "784-10-10-2": [0.2, 0.3, 1.0],
     "784-20-12-5": [0.05, 0.2],
@@ -60,14 +54,11 @@ SPEED = {
     "pacman.hx": [0.2],
 }
 SIZE = {
-    "lex6.hx": [1.0, 0.3],
-    "lex6.hx, default seed": [1.0, 0.3],
-    "lex6.hx, default seed, compact": [1.0, 0.3],
-    "lex6.hx, compact": [1.0, 0.3],
     "pacman.hx": [0.2],
     "784-10-10-2": [1.0, 0.3],
     "mnist-10x2.onnx": [0.05, 0.2],
 }
+SEEDS = {f"lex6.hx, seed = {seed}": [1.0, 0.3] for seed in (0, *range(SEED, SEED + 5))}
 LARGE = {
     "784-32-10": [1.0],
     "784-64-10": [0.1, 1.0],
@@ -92,17 +83,17 @@ def trained(name, folder):
     return train(digits(), *DIGIT_NETWORKS[name], SEED)
 
 
-def built(spec, variant=None):
+@cache
+def built(spec, settings=f"seed = {SEED}"):
     """A shipped spec's network as `hxc build` trains it, with its held-out pictures."""
     with tempfile.TemporaryDirectory() as folder:
         path = shutil.copytree(SPECS, Path(folder, "specs")) / spec
-        settings = VARIANTS[variant]
         path.write_text(f"{path.read_text()}\ntrain {{ {settings} }}\n")
         model = hxdsl.build(path, out=Path(folder, "bundle"))
         [(name, network)] = model.bundle.networks.items()
         pictures = np.array([value for task in islice(model.examples, 20) for value in task.values])
         shape = model.plan.signature.readers[name].space.shape
-        return Trained(network, shape, pictures, model.accuracy)
+        return Trained(network, shape, pictures, model.accuracy, (spec, settings))
 
 
 def regions(model, epsilon):
@@ -166,6 +157,22 @@ def size(model, epsilon):
     ]
 
 
+def seeds(model, epsilon):
+    """Accuracy | `paper` | `auto` | Share | Compact: accuracy | `auto` | Share | Undecided"""
+
+    def reasons(network, order):
+        return [timed(region, order=order)[0] for region in islice(regions(network, epsilon), 50)]
+
+    spec, settings = model.built_from
+    paper, cells, undecided = reasons(model, "paper"), [], 0
+    for network in (model, built(spec, f"{settings}, compact = true")):
+        found = reasons(network, "auto")
+        share = sum(len(r.features) for r in found) / sum(len(r.features) for r in paper)
+        cells += [f"{network.accuracy:.1%}", pixels(found), f"{share:.0%}"]
+        undecided += sum(len(reason.undecided) for reason in found)
+    return [cells[0], pixels(paper), *cells[1:], undecided]
+
+
 def large(model, epsilon):
     """Accuracy | Pixels | Undecided share | Proved minimal | Median ms | Most ms"""
     _, reasons, seconds = zip(*not_empty(model, epsilon, 6, "auto"), strict=True)
@@ -193,6 +200,7 @@ def system(model, epsilon):
 TABLES = {
     "speed": (speed, SPEED),
     "size": (size, SIZE),
+    "seeds": (seeds, SEEDS),
     "large": (large, LARGE),
     "system": (system, SYSTEM),
 }
