@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from hxdsl.errors import Source
 from hxdsl.induction.clauses import ClauseWriter
 from hxdsl.induction.relations import Relations
 from hxdsl.induction.rules import Learned, Test
+from hxdsl.logic import printer
+from hxdsl.logic.checker import check
+from hxdsl.syntax.scallop_parser import parse_scallop
 from hxdsl.syntax.scallop_tokens import quote
 
 
@@ -27,7 +31,9 @@ def to_program(learned: Learned, relation: str, columns: Mapping[str, Relations]
         if columns[name].numbers:
             types.append(f"type {columns[name].numbers}(f64)\n")
         types.append(f"type {columns[name].symbols}(String)\n")
-    return f"{''.join(types)}\n{to_scallop(learned, relation, columns)}\nquery {relation}\n"
+    text = f"{''.join(types)}{to_scallop(learned, relation, columns)}query {relation}\n"
+    # The printer respells what Scallop would misread, such as a backslash before an n.
+    return printer.to_scallop(check(parse_scallop(Source(relation, text)), crisp=False))
 
 
 class _Scallop(ClauseWriter):
