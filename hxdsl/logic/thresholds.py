@@ -4,8 +4,6 @@ If all that the rules do with a value is compare it with constants, then one val
 all those between two constants. Any other use is refused.
 """
 
-from collections.abc import Iterator
-
 from hxdsl.errors import Diagnostic, SourceError, Span
 from hxdsl.logic import scalars
 from hxdsl.logic.binding import assignment
@@ -107,7 +105,7 @@ class _Flow:
             if name not in literal.variables:
                 continue
             if not isinstance(literal, Apply):
-                self._refuse(literal.span, "is matched with another value")
+                self._lookup(literal, name)
             elif (copy := assignment(literal, {name})) and not _is_matched(copy[0], clause):
                 self._copy(clause, literal, copy, [p for p in body if p is not literal])
             else:
@@ -117,6 +115,13 @@ class _Flow:
                 self._reach(clause.relation, column, clause.origin.span)
             elif isinstance(term, Apply) and name in term.variables:
                 self._term(clause, term, name)
+
+    def _lookup(self, atom: Match | Generate, name: str) -> None:
+        """A join with fixed facts is a comparison with each of them."""
+        listed = self._fixed_column(atom, name) if isinstance(atom, Match) else None
+        if listed is None:
+            self._refuse(atom.span, "is matched with another value")
+        self.found |= dict.fromkeys(("==", constant) for constant in listed or ())
 
     def _copy(
         self,
@@ -154,16 +159,17 @@ class _Flow:
                 return [evaluator(term, {}, Budget())(())]
             except (*scalars.FAILURES, OverLimitError, MemoryError):
                 return []
-        return next(self._fixed_columns(clause, term), None)
+        atoms = (atom for atom in clause.body if isinstance(atom, Match) and not atom.negated)
+        columns = (self._fixed_column(atom, term) for atom in atoms)
+        return next((column for column in columns if column is not None), None)
 
-    def _fixed_columns(self, clause: Clause, term: Term) -> Iterator[list[Value]]:
-        for atom in clause.body:
-            if isinstance(atom, Match) and not atom.negated and term in atom.arguments:
-                writers = self._writers[atom.relation]
-                fixed = [writer for writer in writers if isinstance(writer, Facts)]
-                if fixed and len(fixed) == len(writers):
-                    column = atom.arguments.index(term)
-                    yield [row[column] for facts in fixed for row in facts.rows]
+    def _fixed_column(self, atom: Match, term: Term) -> list[Value] | None:
+        writers = self._writers[atom.relation]
+        fixed = [writer for writer in writers if isinstance(writer, Facts)]
+        if term not in atom.arguments or not fixed or len(fixed) < len(writers):
+            return None
+        column = atom.arguments.index(term)
+        return [row[column] for facts in fixed for row in facts.rows]
 
 
 def _is_matched(name: str, clause: Clause) -> bool:

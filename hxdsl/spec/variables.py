@@ -60,10 +60,12 @@ def column_alternatives(spec: InputSpec, checked: CheckedProgram) -> dict[str, A
         compared, numbers = tested[name], relations.numbers
         symbols = every if compared is None else {*table.column(name).common_symbols(), *compared}
         within(LABELS, len(symbols), spec.span)
+        # One stand-in cannot serve for every unseen symbol once the rules do more than test it.
+        other = Alternative(NoFact.OTHER, relations.symbols, _unlike(symbols, name))
         found[name] = (
             *(_intervals(checked, numbers, -math.inf, math.inf) if numbers else ()),
             *(Alternative(symbol, relations.symbols, symbol) for symbol in sorted(symbols)),
-            Alternative(NoFact.OTHER, relations.symbols, _unlike(symbols, name)),
+            *(() if compared is None else (other,)),
         )
     return found
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from hxdsl.errors import Span
 from hxdsl.values import Value
@@ -230,8 +230,7 @@ class Program:
 
 def children(node: Node) -> list[Node]:
     found: list[Node] = []
-    names: tuple[str, ...] = node.__match_args__
-    for name in names[1:]:
+    for name in cast("tuple[str, ...]", node.__match_args__)[1:]:
         _gather(getattr(node, name), found)
     return found
 

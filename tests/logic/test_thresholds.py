@@ -25,6 +25,7 @@ def found(rules, relation="x", column=0):
             'rel cut = {("a", 1), ("b", 2)} rel out(k) = x(v), cut(k, t), v > t',
             {(">", 1), (">", 2)},
         ),
+        ("rel odd = {1, 3} rel out() = x(v), not odd(v)", {("==", 1), ("==", 3)}),
         ("rel out() = exists(v: x(v), v > 1)", {(">", 1)}),
         ("rel out() = forall(v: x(v) implies v > 1)", {(">", 1)}),
         ("type x(f32) rel out() = x(v), v > 2.2", {(">", 2.2)}),

@@ -4,6 +4,7 @@ from itertools import product
 import pytest
 
 from hxdsl.bundle.signature import Group, Interval, NoFact
+from hxdsl.errors import HxError
 from hxdsl.reading.table import read_table
 from tests.spec.models import decisions, lowered
 
@@ -81,8 +82,20 @@ def test_a_column_that_is_passed_on_keeps_every_symbol(people):
         rules { rel who(n) = p_Name(n), n != "stranger" } output who""",
         people,
     )
-    found = decisions(model, "who", [("someone7",), ("stranger",), ("new",)])
-    assert found == [(("someone7",),), (), (("any other Name",),)]
+    assert decisions(model, "who", [("someone7",), ("stranger",)]) == [(("someone7",),), ()]
+    with pytest.raises(HxError, match=r"p\.Name: expected one of .*, not 'new'"):
+        decisions(model, "who", [("new",)])
+
+
+def test_an_unseen_symbol_is_looked_up_in_facts_but_never_joined_with_another(tmp_path):
+    (tmp_path / "trips.csv").write_text("home,work\n" + "Ely,Rome\nRome,Rome\n" * 10)
+    spec = 'input t: table("trips.csv") rules {{ rel far = {{"Oslo"}} rel out() = {} }} output out'
+    looked_up = lowered(spec.format("t_home(h), not far(h)"), tmp_path)
+    assert decisions(looked_up, "out", [("Oslo", ""), ("Bern", "")]) == [(), ((),)]
+    joined = lowered(spec.format("t_home(h), t_work(h)"), tmp_path)
+    assert decisions(joined, "out", [("Ely", "Ely"), ("Ely", "Oslo")]) == [((),), ()]
+    with pytest.raises(HxError, match="not 'Bern'"):
+        decisions(joined, "out", [("Bern", "Bern")])
 
 
 @pytest.mark.parametrize("positive", ["", 'positive = "02"'])
