@@ -1,5 +1,6 @@
 import json
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -114,13 +115,20 @@ def test_a_bad_line_fails_alone_and_is_placed(tmp_path):
         ({"age": None}, "age: has no value"),
         ({"missed": [True]}, "missed: takes 2 inputs"),
         ({"missed[0]": False}, r"`missed\[0\]` is given twice"),
-        ({"x": json.loads("[" * 600 + "]" * 600)}, "x: is nested too deeply"),
         ({"agge": 3}, "no input `agge`; did you mean `age`"),
     ],
 )
 def test_wrong_values_are_named(change, message, folder):
     with pytest.raises(HxError, match=message):
         from_values(MIXED, LINE | {"level": 1} | change, folder)
+
+
+def test_deep_nesting_is_named(folder):
+    nested = []
+    for _ in range(sys.getrecursionlimit()):  # which the rules' parser may have raised
+        nested = [nested]
+    with pytest.raises(HxError, match="x: is nested too deeply"):
+        from_values(MIXED, LINE | {"level": 1} | {"x": nested}, folder)
 
 
 def test_an_empty_file_is_an_error(tmp_path):
