@@ -34,7 +34,7 @@ def describe_claim(claim: Claim) -> str:
         return f"no fact of {name} holds"
     if bound is not None:
         relation = claim.kind.replace("_", " ")
-        return f"{name} is {relation} {_value(bound[0])}" + ", or has no value" * claim.or_none
+        return f"{name} is {relation} {_value(bound[0])}" + " (or has no value)" * claim.or_none
     if claim.rows == ((),):
         return f"{name} holds"
     rows = [
