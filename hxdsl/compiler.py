@@ -43,7 +43,8 @@ def build(
             from hxdsl.training.given import export
 
             given = export(spec, modules, Path(scratch))
-        return _compile(spec, path, folder, given)
+        origin = replace(_origin(spec, path), given=bool(given))
+        return _compile(spec, path, folder, origin, given)
 
 
 def refresh(path: Path, folder: Path) -> BuildReport | None:
@@ -65,12 +66,13 @@ def refresh(path: Path, folder: Path) -> BuildReport | None:
                 f"{folder}: is stale, and holds networks from your own training loop; bundle them "
                 "again, give the bundle in place of the spec, or replace them with `hxc build`"
             )
-        return _compile(spec, path, folder, {})
+        return _compile(spec, path, folder, origin, {})
 
 
-def _compile(spec: Spec, path: Path, folder: Path, given: Mapping[str, Path]) -> BuildReport:
+def _compile(
+    spec: Spec, path: Path, folder: Path, origin: Origin, given: Mapping[str, Path]
+) -> BuildReport:
     started = time.perf_counter()
-    origin = replace(_origin(spec, path), given=bool(given))
     lowered = lower(spec)
     imported = _import_networks(spec, given)
     with freshness.noting_opened_files() as opened:
