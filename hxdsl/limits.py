@@ -1,6 +1,7 @@
 """Sizes past which input is refused. An environment variable raises each."""
 
 import os
+import sys
 from dataclasses import dataclass
 
 from hxdsl.errors import HxError
@@ -48,3 +49,8 @@ TABLE_CELLS = Limit("HXDSL_MAX_TABLE_CELLS", 200_000_000, "table cells")
 LAYER_WIDTH = Limit("HXDSL_MAX_LAYER_WIDTH", 100_000, "units in a layer")
 DIAGRAM_STEPS = Limit("HXDSL_MAX_DIAGRAM_STEPS", 100_000_000, "decision diagram steps")
 CONNECTIONS = Limit("HXDSL_MAX_CONNECTIONS", 50_000_000, "connections to bound")
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

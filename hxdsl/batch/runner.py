@@ -15,6 +15,7 @@ from itertools import count, islice
 
 from hxdsl.batch.job import Item, Job, Outcome
 from hxdsl.errors import HxError
+from hxdsl.limits import cores
 from hxdsl.model import Model
 
 _LARGEST_CHUNK = 8
@@ -28,7 +29,7 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Generator[Outcome, None, None]:
-    workers = workers or _cores()
+    workers = workers or cores()
     if job.options:  # the cores go to instances, not to the inputs of one
         job = replace(job, options=replace(job.options, workers=1))
     if workers == 1 and scheduler is None:
@@ -42,10 +43,6 @@ def run(
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _chunks(items: Iterable[tuple[int, Item]], slots: int) -> Iterator[list[tuple[int, Item]]]:

@@ -1,6 +1,5 @@
 """A compiled model at work: predictions and explanations."""
 
-import os
 import threading
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -30,6 +29,7 @@ from hxdsl.explain.result import (
 from hxdsl.explain.trees import derivations
 from hxdsl.explain.why import why
 from hxdsl.explain.why_not import why_not
+from hxdsl.limits import cores
 from hxdsl.network.layers import Network
 from hxdsl.values import Decision
 from hxdsl.verifier.query import Engine
@@ -79,7 +79,7 @@ class Explainer:
             if question.contrastive:
                 found = why_not(case, wanted)
             else:
-                found = why(case, question, workers or os.cpu_count() or 1)
+                found = why(case, question, workers or cores())
         guarantee = Guarantee(
             sufficient=found.sufficient,
             minimal=found.minimal,
