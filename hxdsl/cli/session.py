@@ -15,10 +15,10 @@ from hxdsl.bundle.freshness import Stamp
 from hxdsl.errors import HxError, refuse_overwriting
 from hxdsl.model import Model, open_model
 from hxdsl.options import Options
+from hxdsl.phrases import counted
 from hxdsl.reading.instances import from_arguments, records
 from hxdsl.report.escaping import printable
 from hxdsl.report.screen import Screen
-from hxdsl.report.words import counted
 
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".html", ".gz")
 

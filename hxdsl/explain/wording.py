@@ -8,6 +8,7 @@ from math import inf
 from hxdsl.bundle.signature import Interval, Label, NoFact, Variable
 from hxdsl.circuit.program import fact_text
 from hxdsl.explain.result import Claim
+from hxdsl.phrases import listed
 from hxdsl.values import Value
 
 SHORTEST_RANGE = 4  # fewer whole numbers in a row are listed one by one
@@ -90,4 +91,4 @@ def _number(number: float) -> str:
 
 
 def _either(words: Sequence[str]) -> str:
-    return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return listed(words, "or")

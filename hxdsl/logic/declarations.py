@@ -12,6 +12,7 @@ from hxdsl.logic.hashing import entity
 from hxdsl.logic.inference import ONLY, Inference, Slot
 from hxdsl.logic.library import PREDICATES, UNSUPPORTED
 from hxdsl.logic.scalars import ALL_TYPES, FLOATS, NUMBERS, SIGNED, STRINGS
+from hxdsl.phrases import counted
 from hxdsl.syntax import scallop_tree as tree
 
 _LITERAL_TYPES = {
@@ -27,10 +28,6 @@ class Known:
 
     value: Any
     allowed: frozenset[str]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 class Declarations:

@@ -2,11 +2,12 @@
 
 from hxdsl.errors import Span
 from hxdsl.logic.clauses import Apply, Const, Term
-from hxdsl.logic.declarations import SIGNED_NUMBERS, Declarations, counted
+from hxdsl.logic.declarations import SIGNED_NUMBERS, Declarations
 from hxdsl.logic.entity_text import EntityReader
 from hxdsl.logic.inference import ONLY, Slot
 from hxdsl.logic.library import FUNCTIONS
 from hxdsl.logic.scalars import ALL_TYPES, COMPARISONS, CONNECTIVES, NUMBERS
+from hxdsl.phrases import counted
 from hxdsl.syntax import scallop_tree as tree
 
 _ADDABLE = NUMBERS | {"String"}

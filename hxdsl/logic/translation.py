@@ -20,11 +20,12 @@ from hxdsl.logic.clauses import (
     is_helper,
     variables_in,
 )
-from hxdsl.logic.declarations import Declarations, counted
+from hxdsl.logic.declarations import Declarations
 from hxdsl.logic.emission import Conjunction, Emitter, mentioned
 from hxdsl.logic.expressions import Expressions
 from hxdsl.logic.inference import ONLY, Slot
 from hxdsl.logic.library import PREDICATES
+from hxdsl.phrases import counted
 from hxdsl.syntax import scallop_tree as tree
 
 

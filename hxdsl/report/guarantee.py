@@ -6,9 +6,9 @@ import numpy as np
 
 from hxdsl.explain.result import Explanation
 from hxdsl.explain.wording import describe_claim
+from hxdsl.phrases import listed
 from hxdsl.report import words
 from hxdsl.report.readings import Reading, feature_noun
-from hxdsl.report.words import listed
 
 
 def guarantee(result: Explanation, readings: Sequence[Reading]) -> str:

@@ -7,8 +7,8 @@ from hxdsl.bundle.signature import Interval, NoFact, Signature, Space, Variable
 from hxdsl.errors import did_you_mean
 from hxdsl.explain.result import Explanation, InputReason, Prediction
 from hxdsl.explain.wording import describe_labels
+from hxdsl.phrases import counted, listed
 from hxdsl.reading.table_cells import cell_number
-from hxdsl.report.words import counted, listed
 
 _ENTRIES_NAMED = 8
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from hxdsl.explain.result import Explanation, Prediction, Reasons
+from hxdsl.phrases import counted, listed
 from hxdsl.report import words
 from hxdsl.report.guarantee import claimed, goal, guarantee
 from hxdsl.report.readings import Reading, reading, unknown_symbol
-from hxdsl.report.words import counted, listed
 from hxdsl.values import same_answer
 
 

@@ -10,12 +10,12 @@ from rich.text import Text
 from rich.tree import Tree
 
 from hxdsl.explain.result import Prediction
+from hxdsl.phrases import counted
 from hxdsl.report.escaping import printable
 from hxdsl.report.readings import Reading
 from hxdsl.report.screen import Screen
 from hxdsl.report.steps import Step, steps
 from hxdsl.report.story import Story, tell
-from hxdsl.report.words import counted
 
 _SHORT_TREE = 14  # steps; a longer derivation would bury the reason
 _OTHERS_NAMED = 24

@@ -1,20 +1,11 @@
 """Small phrases that every report shares."""
 
 import json
-from collections.abc import Sequence
 
 from hxdsl.bundle.plan import Plan
 from hxdsl.values import Decision, Row
 
 _ROWS_SHOWN = 40
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def decision(plan: Plan, rows: Decision) -> str:
