@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint install figures
+.PHONY: demo test lint install fuzz figures
 
 demo: $(READY)
 	$(BIN)/hxc explain specs/lex6.hx --png build/lex6.png
@@ -18,6 +18,12 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 install: $(READY)
+
+FUZZED ?= $(basename $(notdir $(wildcard tests/fuzz/targets/*.py)))
+
+fuzz: $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check atheris
+	for target in $(FUZZED); do $(BIN)/python -m tests.fuzz $$target || exit; done
 
 # TABLES, NETWORKS, FASHION and SCLI are optional: see docs/benchmarks/README.md.
 BENCH := $(BIN)/python -m tests.benchmarks
