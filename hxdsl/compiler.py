@@ -1,4 +1,4 @@
-"""From a spec to a bundle."""
+"""From a spec to a bundle. What is slow to import waits until the spec has been checked."""
 
 import time
 from collections.abc import Mapping
@@ -19,16 +19,15 @@ from hxdsl.bundle.writer import claimed, write_bundle
 from hxdsl.errors import HxError, writing
 from hxdsl.network.layers import Classifier
 from hxdsl.network.margin import measure_margin
-from hxdsl.network.onnx_import import import_onnx
 from hxdsl.network.opaque import OpaqueNetwork
 from hxdsl.spec.loader import load_spec
 from hxdsl.spec.lowering import Lowered, lower
 from hxdsl.spec.model import Spec
-from hxdsl.training.pipeline import Fitted, fit
-from hxdsl.training.table_rows import with_table_rows
 
 if TYPE_CHECKING:
     import torch
+
+    from hxdsl.training.pipeline import Fitted
 
 
 def build(
@@ -40,7 +39,7 @@ def build(
     with claimed(folder), TemporaryDirectory() as scratch:
         given: dict[str, Path] = {}
         if modules:
-            from hxdsl.training.given import export
+            from hxdsl.training.modules.given import export
 
             given = export(spec, modules, Path(scratch))
         origin = replace(_origin(spec, path), given=bool(given))
@@ -74,12 +73,11 @@ def _compile(
 ) -> BuildReport:
     started = time.perf_counter()
     lowered = lower(spec)
+    from hxdsl.training.pipeline import fit
+
     imported = _import_networks(spec, given)
     with freshness.noting_opened_files() as opened:
-        fitted = fit(
-            spec, lowered.signature, lowered.program, lowered.scallop, lowered.facts, imported
-        )
-    fitted = with_table_rows(fitted, spec, lowered)
+        fitted = fit(spec, lowered, imported)
     plan = _plan(spec, lowered, fitted, imported)
     stamp = Stamp.of(origin, path, spec.files, freshness.users_files(opened, spec.files))
     with writing(folder):
@@ -113,14 +111,17 @@ def _manifest(folder: Path) -> Manifest | None:
 
 
 def _import_networks(spec: Spec, given: Mapping[str, Path]) -> dict[str, Classifier]:
-    return {
-        name: import_onnx(weights, network.reader, network.mean, network.std, network.threshold)
-        for name, network in spec.networks.items()
-        if (weights := given.get(name, network.weights))
-    }
+    networks = {}
+    for name, network in spec.networks.items():
+        if weights := given.get(name, network.weights):
+            from hxdsl.network.onnx_import import import_onnx
+
+            settings = network.reader, network.mean, network.std, network.threshold
+            networks[name] = import_onnx(weights, *settings)
+    return networks
 
 
-def _plan(spec: Spec, lowered: Lowered, fitted: Fitted, imported: Mapping[str, object]) -> Plan:
+def _plan(spec: Spec, lowered: Lowered, fitted: "Fitted", imported: Mapping[str, object]) -> Plan:
     networks = {
         name: NetworkPlan(
             margin=measure_margin(

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
     from hxdsl.bundle.report import BuildReport
     from hxdsl.training.goal import Goal
-    from hxdsl.training.rules_layer import RulesLayer
-    from hxdsl.training.scallop import ScallopModel
+    from hxdsl.training.modules.rules_layer import RulesLayer
+    from hxdsl.training.modules.scallop import ScallopModel
 
 AnyPath: TypeAlias = str | PathLike[str]
 Given: TypeAlias = "Instance | Mapping[str, object] | pd.Series[Any] | pd.DataFrame | None"
@@ -82,13 +82,13 @@ class Model:
 
     def rules(self, *, logits: bool = False) -> "RulesLayer":
         """The compiled rules as a torch module."""
-        from hxdsl.training.rules_layer import RulesLayer
+        from hxdsl.training.modules.rules_layer import RulesLayer
 
         return RulesLayer(self.plan.signature, self._goal(), logits=logits)
 
     def to_scallopy(self) -> "ScallopModel":
         """The trained networks, joined to a `scallopy.Module` that runs `rules.scl`."""
-        from hxdsl.training.scallop import ScallopModel
+        from hxdsl.training.modules.scallop import ScallopModel
 
         bundle, program = self.bundle, read_text(self.folder / store.SCALLOP)
         signature, facts = self.plan.signature, bundle.program.inputs
@@ -147,7 +147,7 @@ def rules(spec: AnyPath, *, logits: bool = False) -> "RulesLayer":
     from hxdsl.spec.loader import load_spec
     from hxdsl.spec.lowering import lower
     from hxdsl.training.goal import Goal
-    from hxdsl.training.rules_layer import RulesLayer
+    from hxdsl.training.modules.rules_layer import RulesLayer
 
     checked = load_spec(Path(spec))
     lowered = lower(checked)

@@ -11,12 +11,12 @@ from hxdsl.arrays import Floats, Floats32, Ints
 from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.signature import Signature, Space
-from hxdsl.explain.shap_values import Attribution, deep_shap
+from hxdsl.explain.neural.shap_values import Attribution, deep_shap
 from hxdsl.spec.model import Spec
-from hxdsl.training.course import Course, prepare
 from hxdsl.training.dataset import Tasks
 from hxdsl.training.goal import Goal
 from hxdsl.training.layout import Layout
+from hxdsl.training.tasks.partition import Partition, partition
 from hxdsl.values import Decision
 
 BATCH, RATE = 32, 3e-3
@@ -93,20 +93,20 @@ def train(spec: Spec, bundle: Bundle, samples: int) -> tuple[Baseline, float | N
     """On the tasks that the model with rules is trained and tested on. Also gives the accuracy."""
     plan = bundle.plan
     goal = Goal(bundle.program, plan.output, plan.assumptions, plan.tolerance)
-    course = prepare(spec, Layout(plan.signature), goal, [str(plan.signature.inputs[0].network)])
-    assert course.train is not None
-    baseline = untrained(bundle, list(dict.fromkeys(course.train.answers)))
-    _fit(baseline, course, course.train, ceil(samples / BATCH))
-    if course.test is None:
+    data = partition(spec, Layout(plan.signature), goal, [str(plan.signature.inputs[0].network)])
+    assert data.train is not None
+    baseline = untrained(bundle, list(dict.fromkeys(data.train.answers)))
+    _fit(baseline, data, data.train, ceil(samples / BATCH))
+    if data.test is None:
         return baseline, None
     with torch.no_grad():
-        batches = np.array_split(course.test.picks, ceil(len(course.test) / BATCH))
-        said = torch.cat([baseline.logits(course.test, picks).argmax(1) for picks in batches])
+        batches = np.array_split(data.test.picks, ceil(len(data.test) / BATCH))
+        said = torch.cat([baseline.logits(data.test, picks).argmax(1) for picks in batches])
     decisions = [baseline.answers[position] for position in said.tolist()]
-    return baseline, float(np.mean(list(map(goal.matches, decisions, course.test.answers))))
+    return baseline, float(np.mean(list(map(goal.matches, decisions, data.test.answers))))
 
 
-def _fit(baseline: Baseline, course: Course, tasks: Tasks, steps: int) -> None:
+def _fit(baseline: Baseline, data: Partition, tasks: Tasks, steps: int) -> None:
     rng = np.random.default_rng(0)
     position = {answer: index for index, answer in enumerate(baseline.answers)}
     targets = torch.tensor([position[answer] for answer in tasks.answers])
@@ -115,7 +115,7 @@ def _fit(baseline: Baseline, course: Course, tasks: Tasks, steps: int) -> None:
     for _ in range(steps):
         chosen = rng.integers(len(tasks), size=BATCH)
         picks = tasks.picks[chosen]
-        picks = course.drawer.refill(picks, rng) if course.drawer else picks
+        picks = data.drawer.refill(picks, rng) if data.drawer else picks
         optimiser.zero_grad()
         loss = nn.functional.cross_entropy(baseline.logits(tasks, picks), targets[chosen])
         torch.autograd.backward(loss)

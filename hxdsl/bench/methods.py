@@ -13,11 +13,11 @@ from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.signature import Signature
 from hxdsl.circuit.evaluation import decide
 from hxdsl.explain.labeling import read_instance
-from hxdsl.explain.shap_values import Attribution, kernel_shap
+from hxdsl.explain.neural.shap_values import Attribution, kernel_shap
 from hxdsl.model import Model
 from hxdsl.training.goal import Goal
 from hxdsl.training.layout import Layout
-from hxdsl.training.likelihood import Likelihood
+from hxdsl.training.probability.likelihood import Likelihood
 
 Sets: TypeAlias = dict[int, list[int]]  # by input; a plain value that is used has no features
 Method: TypeAlias = Callable[[Instance], Sets]
@@ -60,9 +60,9 @@ class WholeModelShap:
         def probability(values: Floats) -> Floats:
             scores, start = np.tile(given, (len(values), 1)), 0
             for (index, name), space in zip(read.items(), spaces, strict=True):
-                seats = self._layout.seats[name]
+                own = self._layout.networks[name]
                 logits = bundle.networks[name].logits(values[:, start : start + space.size])
-                scores[:, seats.leaves[seats.inputs == index][0]] = logits
+                scores[:, own.leaves[own.inputs == index][0]] = logits
                 start += space.size
             answers = [decision] * len(values)
             return np.exp(self._likelihood.of_answers(scores, answers, gradient=False)[0])

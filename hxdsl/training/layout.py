@@ -12,7 +12,7 @@ CERTAIN, IMPOSSIBLE = -2, -1  # where `Layout.sources` points for a label that i
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Seats:
+class NetworkInputs:
     """The inputs that one network reads."""
 
     inputs: Ints
@@ -27,34 +27,34 @@ class Layout:
         self.first_leaves = np.cumsum(self.sizes) - self.sizes
         self.owners = np.array([variable.input for variable in signature.variables], np.int64)
         used = dict.fromkeys(source.network for source in signature.inputs)
-        self.seats = {name: self._seats(name) for name in used if name is not None}
+        self.networks = {name: self._inputs_of(name) for name in used if name is not None}
 
-    def _seats(self, network: str) -> Seats:
+    def _inputs_of(self, network: str) -> NetworkInputs:
         inputs = [i for i, source in enumerate(self.signature.inputs) if source.network == network]
         variables = np.array([self.signature.inputs[i].variables for i in inputs])
         leaves = [
             self.first_leaves[variables[:, head], None] + np.arange(size)
             for head, size in enumerate(self.signature.readers[network].head_sizes)
         ]
-        return Seats(np.array(inputs), variables, np.concatenate(leaves, axis=1))
+        return NetworkInputs(np.array(inputs), variables, np.concatenate(leaves, axis=1))
 
     def distinct(self, picks: Ints) -> tuple[dict[str, Ints], Ints]:
         """The rows that each network must read, and the picks renumbered to count among them."""
         rows, slots = {}, picks.copy()
-        for name, seats in self.seats.items():
-            picked = picks[:, seats.inputs]
+        for name, own in self.networks.items():
+            picked = picks[:, own.inputs]
             present = picked >= 0
             rows[name], picked[present] = np.unique(picked[present], return_inverse=True)
-            slots[:, seats.inputs] = picked
+            slots[:, own.inputs] = picked
         return rows, slots
 
     def labels(self, picks: Ints, read: Mapping[str, Ints]) -> Ints:
         """(tasks, variables), given each network's labels (rows, heads) for the picked rows."""
         labels = picks[:, self.owners]
         absent = labels < 0
-        for name, seats in self.seats.items():
+        for name, own in self.networks.items():
             if len(read[name]):
-                labels[:, seats.variables] = read[name][picks[:, seats.inputs]]
+                labels[:, own.variables] = read[name][picks[:, own.inputs]]
         return np.where(absent, self.sizes - 1, labels)
 
     def sources(self, slots: Ints, rows: Mapping[str, Ints]) -> Ints:
@@ -63,12 +63,12 @@ class Layout:
         given = slots[:, self.owners]
         labels = np.where(given < 0, self.sizes - 1, given)
         start = 0
-        for name, seats in self.seats.items():
-            width = seats.leaves.shape[1]
-            slot = slots[:, seats.inputs, None]
+        for name, own in self.networks.items():
+            width = own.leaves.shape[1]
+            slot = slots[:, own.inputs, None]
             places = start + slot * width + np.arange(width)
-            sources[:, seats.leaves] = np.where(slot < 0, IMPOSSIBLE, places)
-            labels[:, seats.variables] = np.where(slot < 0, labels[:, seats.variables], -1)
+            sources[:, own.leaves] = np.where(slot < 0, IMPOSSIBLE, places)
+            labels[:, own.variables] = np.where(slot < 0, labels[:, own.variables], -1)
             start += len(rows[name]) * width
         task, variable = np.nonzero(labels >= 0)
         sources[task, self.first_leaves[variable] + labels[task, variable]] = CERTAIN

@@ -7,28 +7,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hxdsl.arrays import Bools, Floats, Floats32, Ints
+from hxdsl.arrays import Floats, Floats32
 from hxdsl.bundle.instance import Instance
-from hxdsl.bundle.signature import Signature, Space
-from hxdsl.circuit.program import GroundProgram, InputFact
-from hxdsl.network.layers import Classifier, Network
+from hxdsl.bundle.signature import Space
+from hxdsl.network.layers import Classifier
+from hxdsl.spec.lowering import Lowered
 from hxdsl.spec.model import Spec
-from hxdsl.training import findings
-from hxdsl.training.course import Course, prepare
-from hxdsl.training.exam import Exam, Labelled, answers_of, reading, subset
 from hxdsl.training.goal import Goal
+from hxdsl.training.labels import findings
+from hxdsl.training.labels.naming import named
 from hxdsl.training.layout import Layout
-from hxdsl.training.naming import best_order, harmless_orders, rearranged, reordered
-from hxdsl.training.symmetry import ambiguous_labels
+from hxdsl.training.tasks.batch import Batch, answers_of, reading
+from hxdsl.training.tasks.partition import Partition, partition
+from hxdsl.training.tasks.table_rows import held_out_rows, is_tested_on_rows
 
 if TYPE_CHECKING:
-    from hxdsl.training.objective import Engine
+    from hxdsl.training.probability.loss import Engine
 
 _SAMPLE_VALUES = 1 << 22  # in the typical inputs that give means and scales
 _FEWEST_IN_MEAN = 5  # a mean of fewer examples would give them away
 _MARGIN_SAMPLES = 256
 _EXAMPLES, _EXAMPLE_VALUES = 200, 1 << 23  # the most that are kept for `--example`
-_NAMING_TASKS, _NAMING_EXAMPLES = 512, 2000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,60 +43,56 @@ class Fitted:
     seconds: float  # of training alone
 
 
-def fit(
-    spec: Spec,
-    signature: Signature,
-    program: GroundProgram,
-    scallop: str,
-    facts: Sequence[InputFact],
-    imported: Mapping[str, Classifier],
-) -> Fitted:
+def fit(spec: Spec, lowered: Lowered, imported: Mapping[str, Classifier]) -> Fitted:
     """Train every network that is not in `imported`, and measure all of them."""
-    layout, goal = Layout(signature), Goal(program, spec.output, spec.assumptions, spec.tolerance)
-    learners = [name for name in layout.seats if name not in imported]
-    engine = _engine(spec, goal, scallop, facts) if learners else None
-    course = prepare(spec, layout, goal, learners)
-    samples = _samples(course, np.random.default_rng([abs(spec.train.seed), 2]))
-    networks, started = dict(imported), time.perf_counter()
+    layout, readers = Layout(lowered.signature), lowered.signature.readers
+    goal = Goal(lowered.program, spec.output, spec.assumptions, spec.tolerance)
+    learners = [name for name in layout.networks if name not in imported]
+    engine = _engine(spec, goal, lowered.scallop) if learners else None
+    data = partition(spec, layout, goal, learners)
+    samples = _samples(data, np.random.default_rng([abs(spec.train.seed), 2]))
+    networks, seconds = dict(imported), 0.0
     if learners:
-        from hxdsl.training.learning import learn
+        from hxdsl.training.trainer.train import train
 
-        trained = learn(spec, course, {name: samples[name] for name in learners}, imported, engine)
-        networks |= _named(course, trained, imported)
-    seconds = time.perf_counter() - started if learners else 0.0
-    accuracy = _accuracy(
-        course, networks, measured=bool(networks or spec.data.tasks or spec.test.tasks)
-    )
+        started = time.perf_counter()
+        trained = train(spec, data, {name: samples[name] for name in learners}, imported, engine)
+        networks |= named(data, trained, imported)
+        seconds = time.perf_counter() - started
+    if is_tested_on_rows(spec):
+        accuracy, examples = held_out_rows(spec, lowered, data.notes)
+    else:
+        accuracy, examples = _accuracy(spec, data, networks), _examples(data)
     return Fitted(
         networks=networks,
-        means={name: _mean(signature.readers[name].space, samples.get(name)) for name in networks},
+        means={name: _mean(readers[name].space, samples.get(name)) for name in networks},
         samples={name: own[:_MARGIN_SAMPLES].astype(np.float64) for name, own in samples.items()},
         accuracy=accuracy,
-        label_accuracy=_check_labels(course, networks, imported, accuracy),
-        warnings=tuple(course.warnings),
-        notes=tuple(dict.fromkeys(course.notes)),
-        examples=_examples(course),
+        label_accuracy=_check_labels(data, networks, imported, accuracy),
+        warnings=tuple(data.warnings),
+        notes=tuple(dict.fromkeys(data.notes)),
+        examples=examples,
         seconds=seconds,
     )
 
 
-def _engine(spec: Spec, goal: Goal, scallop: str, facts: Sequence[InputFact]) -> "Engine | None":
+def _engine(spec: Spec, goal: Goal, scallop: str) -> "Engine | None":
     """Also refuses a missing device or scallopy before any data is read."""
-    from hxdsl.training.learning import device_of
+    from hxdsl.training.trainer.train import device_of
 
     device_of(spec.train.device)
     if spec.train.engine == "builtin":
         return None
-    from hxdsl.training.scallop import ScallopEngine
+    from hxdsl.training.modules.scallop import ScallopEngine
 
-    return ScallopEngine(goal, scallop, facts)
+    return ScallopEngine(goal, scallop, goal.program.inputs)
 
 
-def _samples(course: Course, rng: np.random.Generator) -> dict[str, Floats32]:
-    sources = {name: (own[0].pool, own[0].rows) for name, own in course.checks.items() if own}
-    if tasks := course.train or course.test:
-        picked = course.layout.distinct(tasks.picks)[0]
-        picked |= {name: rows for name, rows in course.learned_rows().items() if len(rows)}
+def _samples(data: Partition, rng: np.random.Generator) -> dict[str, Floats32]:
+    sources = {name: (own[0].pool, own[0].rows) for name, own in data.checks.items() if own}
+    if tasks := data.train or data.test:
+        picked = data.layout.distinct(tasks.picks)[0]
+        picked |= {name: rows for name, rows in data.learned_rows().items() if len(rows)}
         sources |= {name: (tasks.pools[name], rows) for name, rows in picked.items()}
     samples = {}
     for name, (pool, rows) in sources.items():
@@ -114,67 +109,40 @@ def _mean(space: Space, sample: Floats32 | None) -> Floats:
     return np.asarray(np.clip(sample.mean(axis=0, dtype=np.float64), low, high))
 
 
-def _named(
-    course: Course, trained: Mapping[str, Network], imported: Mapping[str, Classifier]
-) -> dict[str, Network]:
-    """Put swapped labels right, and warn of those that nothing can name."""
-    assert course.train is not None
-    tasks = subset(course.train, np.arange(min(len(course.train), _NAMING_TASKS)))
-    exam, readers = Exam(course.layout, course.goal, tasks), course.layout.signature.readers
-    logits = exam.logits({name: reading(own) for name, own in {**imported, **trained}.items()})
-    rng = np.random.default_rng(0)
-    wanted, witnessed = {}, {}
-    for name, network in trained.items():
-        sizes = readers[name].head_sizes
-        sets = [
-            Labelled(s.pool, rng.permutation(s.rows)[:_NAMING_EXAMPLES]) for s in course.known[name]
-        ]
-        said, known = answers_of(reading(network), sets, sizes)
-        wanted[name] = best_order(readers[name], said, known)
-        witnessed[name] = _witnessed(known, sizes)
-    orders = harmless_orders(exam, logits, wanted)
-    for name, places in ambiguous_labels(exam, rearranged(logits, orders), witnessed, rng).items():
-        course.warnings.append(findings.ambiguity(readers[name], places))
-    return {name: reordered(network, orders[name]) for name, network in trained.items()}
-
-
-def _witnessed(known: Ints, head_sizes: Sequence[int]) -> Bools:
-    each = zip(head_sizes, known.T, strict=True)
-    return np.concatenate([np.isin(np.arange(size), labels) for size, labels in each])
-
-
-def _accuracy(course: Course, networks: Mapping[str, Classifier], measured: bool) -> float | None:
-    if course.test is None or not measured:
-        if course.train is not None:
-            course.notes.append("there is too little data to hold any out, so accuracy is unknown")
+def _accuracy(spec: Spec, data: Partition, networks: Mapping[str, Classifier]) -> float | None:
+    if not (data.layout.networks or spec.data.tasks or spec.test.tasks):
+        return None  # the rules gave these tasks their answers
+    if data.test is None:
+        if data.train is not None:
+            data.notes.append("there is too little data to hold any out, so accuracy is unknown")
         return None
-    exam = Exam(course.layout, course.goal, course.test)
-    return exam.accuracy(exam.logits({name: reading(own) for name, own in networks.items()}))
+    batch = Batch(data.layout, data.goal, data.test)
+    return batch.accuracy(batch.logits({name: reading(own) for name, own in networks.items()}))
 
 
 def _check_labels(
-    course: Course,
+    data: Partition,
     networks: Mapping[str, Classifier],
     imported: Mapping[str, Classifier],
     accuracy: float | None,
 ) -> dict[str, tuple[float | None, ...]]:
     accuracies = {}
     for name, network in networks.items():
-        reader = course.layout.signature.readers[name]
-        said, known = answers_of(reading(network), course.checks[name], reader.head_sizes)
+        reader = data.layout.signature.readers[name]
+        said, known = answers_of(reading(network), data.checks[name], reader.head_sizes)
         accuracies[name] = findings.head_accuracies(said, known)
         if name in imported:
-            course.warnings += findings.poor_import(reader, accuracies[name])
+            data.warnings += findings.poor_import(reader, accuracies[name])
         elif accuracy is not None:
-            course.warnings += findings.shortcuts(reader, said, known, accuracy)
+            data.warnings += findings.shortcuts(reader, said, known, accuracy)
     return accuracies
 
 
-def _examples(course: Course) -> list[Instance]:
-    if course.test is None:
+def _examples(data: Partition) -> list[Instance]:
+    if data.test is None:
         return []
-    readers = course.layout.signature.readers
-    seats = course.layout.seats.items()
-    values = 1 + sum(len(own.inputs) * readers[name].space.size for name, own in seats)
-    count = min(len(course.test), _EXAMPLES, max(5, _EXAMPLE_VALUES // values))
-    return [course.test.instance(task) for task in range(count)]
+    readers = data.layout.signature.readers
+    inputs = data.layout.networks.items()
+    values = 1 + sum(len(own.inputs) * readers[name].space.size for name, own in inputs)
+    count = min(len(data.test), _EXAMPLES, max(5, _EXAMPLE_VALUES // values))
+    return [data.test.instance(task) for task in range(count)]

@@ -11,7 +11,7 @@ import torch
 from hxdsl.spec.loader import load_spec
 from hxdsl.spec.lowering import lower
 from hxdsl.training.goal import Goal
-from hxdsl.training.rules_layer import RulesLayer
+from hxdsl.training.modules.rules_layer import RulesLayer
 
 SPECS = Path(__file__).parents[2] / "specs"
 BATCH = 64
@@ -59,7 +59,7 @@ def speed(loss_of, logits, first):
 
 def peer(lowered, goal, group):
     """One tensor for all inputs, with exclusive labels: scallopy's quickest form."""
-    rows = [fact.row for fact in lowered.facts]
+    rows = [fact.row for fact in lowered.program.inputs]
     size = len(lowered.signature.variables[0].labels)
     mapping = [rows[start : start + size] for start in range(0, len(rows), size)]
     module = scallopy.Module(

@@ -45,14 +45,8 @@ def goal_of(spec, lowered):
     return Goal(lowered.program, spec.output, spec.assumptions, spec.tolerance)
 
 
-def fit_spec(spec, lowered, imported=None):
-    return fit(
-        spec, lowered.signature, lowered.program, lowered.scallop, lowered.facts, imported or {}
-    )
-
-
 def fit_text(folder, text, imported=None):
-    return fit_spec(*compile_text(folder, text), imported)
+    return fit(*compile_text(folder, text), imported or {})
 
 
 def share_right(classifier, count):

@@ -11,11 +11,13 @@ from hxdsl.errors import HxError
 from hxdsl.network.layers import Dense, Network
 from hxdsl.spec.loader import load_spec
 from hxdsl.spec.lowering import lower
-from hxdsl.training import given, likelihood, trainer
+from hxdsl.training.modules import given
+from hxdsl.training.pipeline import fit
+from hxdsl.training.probability import likelihood
+from hxdsl.training.trainer import starts
 from tests.training.support import (
     SIZE,
     compile_text,
-    fit_spec,
     fit_text,
     network,
     points,
@@ -42,7 +44,7 @@ def save_pairs(path, labels, answer, count=400):
 
 def test_lex6_is_learned_from_answers_alone():
     spec = load_spec(SPECS / "lex6.hx")
-    fitted = fit_spec(spec, lower(spec))
+    fitted = fit(spec, lower(spec), {})
     assert fitted.accuracy >= 0.99 and fitted.label_accuracy["bit"][0] >= 0.99
     assert not fitted.warnings
     assert [value.shape for value in fitted.examples[0].values] == [(784,)] * 6
@@ -190,19 +192,19 @@ def test_answers_that_the_rules_cannot_derive_are_counted(tmp_path):
 
 
 def test_a_collapsed_start_is_replaced(tmp_path, monkeypatch):
-    starts = []
+    made = []
 
     def first_one_dead(*arguments):
-        starts.append(student := real(*arguments))
-        if len(starts) == 1:
-            student.stages[0].weights[1].data.fill_(-1e3)
-        return student
+        made.append(network := real(*arguments))
+        if len(made) == 1:
+            network.stages[0].weights[1].data.fill_(-1e3)
+        return network
 
-    real = trainer.Student
-    monkeypatch.setattr(trainer, "Student", first_one_dead)
+    real = starts.Trainable
+    monkeypatch.setattr(starts, "Trainable", first_one_dead)
     save_points(tmp_path / "n.npz", [0, 1, 2])
     fitted = fit_text(tmp_path, SUM + DRAWN)
-    assert len(starts) == 2 and fitted.accuracy == 1 and not fitted.warnings
+    assert len(made) == 2 and fitted.accuracy == 1 and not fitted.warnings
 
 
 def test_a_collapse_that_no_start_mends_is_reported(tmp_path):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from hxdsl.training.likelihood import Likelihood
+from hxdsl.training.probability.likelihood import Likelihood
 from tests.training.support import compile_text, goal_of
 
 

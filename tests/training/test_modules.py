@@ -7,12 +7,12 @@ import pytest
 import torch
 
 from hxdsl.errors import HxError
-from hxdsl.training.rules_layer import RulesLayer
-from hxdsl.training.scallop import ScallopModel
+from hxdsl.training.modules.rules_layer import RulesLayer
+from hxdsl.training.modules.scallop import ScallopModel
+from hxdsl.training.pipeline import fit
 from tests.training.support import (
     SIZE,
     compile_text,
-    fit_spec,
     fit_text,
     goal_of,
     network,
@@ -93,11 +93,13 @@ def test_training_through_scallopy_and_back_to_it(tmp_path):
     save_points(tmp_path / "n.npz", [0, 1, 2])
     more = "rules { rel low() = not x(2) or not y(2) }\nassume low\n"
     spec, lowered = compile_text(tmp_path, SUM + more + "train { engine = scallopy, epochs = 1 }")
-    fitted = fit_spec(spec, lowered)
+    fitted = fit(spec, lowered, {})
     assert fitted.accuracy == share_right(fitted.networks["n"], 3) == 1
 
     goal, rng = goal_of(spec, lowered), np.random.default_rng(1)
-    model = ScallopModel(lowered.signature, goal, fitted.networks, lowered.scallop, lowered.facts)
+    model = ScallopModel(
+        lowered.signature, goal, fitted.networks, lowered.scallop, lowered.program.inputs
+    )
     p = model(x=points([0, 2, 1], rng), y=points([1, 1, 0], rng), bonus=[False, True, True])
     assert [model.rows[at] for at in p.argmax(dim=1)] == [(1,), (4,), (2,)]
     p[:, 0].sum().backward()
@@ -112,7 +114,7 @@ def test_scallopy_agrees_on_decimals_text_and_absent_inputs(tmp_path):
         output out"""
     spec, lowered = compile_text(tmp_path, text)
     goal = goal_of(spec, lowered)
-    model = ScallopModel(lowered.signature, goal, {}, lowered.scallop, lowered.facts)
+    model = ScallopModel(lowered.signature, goal, {}, lowered.scallop, lowered.program.inputs)
     inputs = {"x": [["3"], ["1"], ["1", "3"], ["1"]], "level": [2.3, 9, 9, 2.2]}
     assert model(**inputs).tolist() == [[0, 1], [1, 0], [0, 0], [0, 0]]
     assert RulesLayer(lowered.signature, goal)(**inputs).tolist() == model(**inputs).tolist()

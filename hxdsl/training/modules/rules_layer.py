@@ -13,8 +13,8 @@ from hxdsl.bundle.signature import Signature
 from hxdsl.errors import HxError
 from hxdsl.reading.answers import read_answer
 from hxdsl.training.goal import Goal
-from hxdsl.training.likelihood import Likelihood
-from hxdsl.training.scores import leaf_scores
+from hxdsl.training.modules.scores import leaf_scores
+from hxdsl.training.probability.likelihood import Likelihood
 from hxdsl.values import Decision, Row
 
 _read_scalar = lru_cache(maxsize=4096, typed=True)(read_answer)  # else half of a small step

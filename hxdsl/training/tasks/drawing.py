@@ -73,10 +73,10 @@ class Drawer:
     def refill(self, picks: Ints, rng: np.random.Generator, most: int | None = None) -> Ints:
         """The same labels, shown by other examples."""
         picks = picks.copy()
-        for name, seats in self.layout.seats.items():
-            rows = picks[:, seats.inputs]
+        for name, own in self.layout.networks.items():
+            rows = picks[:, own.inputs]
             rows[rows >= 0] = self.stocks[name].twins(rows[rows >= 0], rng, most)
-            picks[:, seats.inputs] = rows
+            picks[:, own.inputs] = rows
         return picks
 
     def _labels(self, picks: Ints) -> Ints:
@@ -91,13 +91,13 @@ class Drawer:
         variables = [signature.variables[source.variables[0]] for source in signature.inputs]
         sizes = [len(v.labels) - (v.labels[-1] is NoFact.ABSENT) for v in variables]
         picks = rng.integers(sizes, size=(count, len(sizes)))
-        for name, seats in self.layout.seats.items():
-            rows = rng.choice(self.stocks[name].rows, (count, len(seats.inputs)))
+        for name, own in self.layout.networks.items():
+            rows = rng.choice(self.stocks[name].rows, (count, len(own.inputs)))
             if streaks:
                 favourites = np.take_along_axis(rows, rng.integers(2, size=rows.shape) * -1, axis=1)
                 repeats = rng.random(rows.shape) < rng.uniform(-1, 1, (count, 1))
                 rows = np.where(repeats, favourites, rows)
-            picks[:, seats.inputs] = rows
+            picks[:, own.inputs] = rows
         for group in signature.groups:
             if group.up_to:
                 most = len(group.inputs)
@@ -106,7 +106,7 @@ class Drawer:
         return picks
 
     def _solved(self, count: int, rng: np.random.Generator, unlike: Decision | None = None) -> Ints:
-        from hxdsl.training.solving import repair
+        from hxdsl.training.tasks.solving import repair
 
         wishes = self._by_chance(max(16, count // _SOLVED_SHARE), rng)
         return repair(self.layout, self.goal, self.stocks, wishes, unlike, rng)

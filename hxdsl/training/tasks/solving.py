@@ -16,7 +16,7 @@ from hxdsl.training.layout import Layout
 from hxdsl.values import Decision
 
 if TYPE_CHECKING:
-    from hxdsl.training.drawing import Stock
+    from hxdsl.training.tasks.drawing import Stock
 
 _CONFLICTS = 20_000  # for one call; past it the solver is left alone
 _CAREFUL_TRIES = 40  # after these, wishes are given up in bulk

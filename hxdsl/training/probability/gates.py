@@ -12,7 +12,7 @@ import numpy as np
 
 from hxdsl.arrays import Ints32
 from hxdsl.circuit.circuit import Circuit, Wire
-from hxdsl.training.product import Product
+from hxdsl.training.probability.product import Product
 
 
 class Atom(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from hxdsl.arrays import Floats, Ints
-from hxdsl.training.exam import Exam, Logits
+from hxdsl.training.tasks.batch import Batch, Logits
 from hxdsl.values import Decision
 
 _LEAVES_AT_ONCE = 1 << 20
@@ -19,25 +19,27 @@ class Engine(Protocol):
         """Each answer's log-probability, and its gradient by the scores (batch, leaves)."""
 
 
-def losses(engine: Engine, exam: Exam, logits: Logits) -> Floats:
+def task_losses(engine: Engine, batch: Batch, logits: Logits) -> Floats:
     """Minus the log-probability of each task's answer."""
-    flat, found = _end_to_end(exam.rows, logits), []
-    step = max(1, _LEAVES_AT_ONCE // int(exam.layout.sizes.sum()))
-    for start in range(0, len(exam.slots), step):
-        sources = exam.layout.sources(exam.slots[start : start + step], exam.rows)
-        answers = exam.answers[start : start + step]
+    flat, found = _end_to_end(batch.rows, logits), []
+    step = max(1, _LEAVES_AT_ONCE // int(batch.layout.sizes.sum()))
+    for start in range(0, len(batch.slots), step):
+        sources = batch.layout.sources(batch.slots[start : start + step], batch.rows)
+        answers = batch.answers[start : start + step]
         found.append(-engine.of_answers(flat[sources], answers, gradient=False)[0])
     return np.concatenate(found)
 
 
-def gradients(engine: Engine, exam: Exam, logits: Logits) -> tuple[Floats, dict[str, Floats]]:
+def task_gradients(
+    engine: Engine, batch: Batch, logits: Logits
+) -> tuple[Floats, dict[str, Floats]]:
     """Each task's loss, and the gradient of their sum by the logits."""
-    flat = _end_to_end(exam.rows, logits)
-    sources = exam.layout.sources(exam.slots, exam.rows) % len(flat)
-    log_p, slopes = engine.of_answers(flat[sources], exam.answers)
+    flat = _end_to_end(batch.rows, logits)
+    sources = batch.layout.sources(batch.slots, batch.rows) % len(flat)
+    log_p, slopes = engine.of_answers(flat[sources], batch.answers)
     summed = -np.bincount(sources.ravel(), slopes.ravel(), len(flat)).astype(np.float64)
-    parts = np.split(summed, np.cumsum([logits[name].size for name in exam.rows]))
-    own = zip(exam.rows, parts, strict=False)
+    parts = np.split(summed, np.cumsum([logits[name].size for name in batch.rows]))
+    own = zip(batch.rows, parts, strict=False)
     return -log_p, {name: part.reshape(logits[name].shape) for name, part in own}
 
 

@@ -68,13 +68,13 @@ def split_tasks(
     """
     examples = np.full(tasks.picks.shape, -1)  # the fingerprints of those that can be held out
     recurring = False
-    for name, seats in Layout(tasks.signature).seats.items():
-        picks = tasks.picks[:, seats.inputs]
+    for name, own in Layout(tasks.signature).networks.items():
+        picks = tasks.picks[:, own.inputs]
         used = prints[name][picks[picks >= 0]]
         _, places, uses = np.unique(used, return_inverse=True, return_counts=True)
         common = uses[places] > max(_FEW_USES, _COMMON * len(used))
         picks[picks >= 0] = np.where(common, -1, used)
-        examples[:, seats.inputs] = picks
+        examples[:, own.inputs] = picks
         recurring |= bool(common.any())
     distinct = len(np.unique(examples[examples >= 0]))
     tests, validations = _counts(len(tasks), test_share, len(tasks))

@@ -1,4 +1,4 @@
-"""Gradient steps on some networks, and how well they do."""
+"""What training minimises: its gradient on the next batch, and its value on whole sets."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,15 +14,15 @@ from hxdsl.arrays import Floats, Floats32, Ints
 from hxdsl.network.labels import head_slices, read_labels
 from hxdsl.network.layers import Classifier
 from hxdsl.spec.model import Spec
-from hxdsl.training import objective
-from hxdsl.training.course import Course
 from hxdsl.training.dataset import Pool, Tasks
-from hxdsl.training.exam import Exam, Labelled, Logits, Read, in_chunks, reading, subset
-from hxdsl.training.optimiser import Group
-from hxdsl.training.student import Student
+from hxdsl.training.probability.loss import Engine, task_gradients, task_losses
+from hxdsl.training.tasks.batch import Batch, Labelled, Logits, Read, in_chunks, reading, subset
+from hxdsl.training.tasks.partition import Partition
+from hxdsl.training.trainer.optimiser import Group
+from hxdsl.training.trainer.trainable import Trainable
 
-Students = Mapping[str, Student]
-Urge = Callable[[str, Tensor], Tensor]  # a further loss on the logits of a network
+Trainables = Mapping[str, Trainable]
+Guide = Callable[[str, Tensor], Tensor]  # a further loss on the logits of a network
 
 _RATE = 0.05  # over the root of a layer's fan-in, so that every layer moves at a like pace
 _DECAY = 0.1
@@ -31,44 +31,44 @@ _BATCH = 64
 _EXAMPLES_A_STEP, _VALUES_A_STEP = (32, 256), 1 << 20  # fewer examples if they are large
 _SUPERVISED_A_STEP = 32
 _SURE = 7.0  # the logit of an imported network's label: it decides, but it can be wrong
-_REHEARSED = 256  # training tasks that show whether the answers are fitted
+_PROBED = 256  # training tasks that show whether the answers are fitted
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class Score:
     accuracy: float
     loss: float
 
 
-class Classroom:
+class Objective:
     def __init__(
         self,
         spec: Spec,
-        course: Course,
+        data: Partition,
         tasks: Tasks,
         imported: Mapping[str, Classifier],
-        likelihood: objective.Engine,
-        engine: objective.Engine,
+        likelihood: Engine,
+        engine: Engine,
     ) -> None:
         """`engine` gives the gradients; `likelihood` measures."""
-        self.spec, self.course, self.tasks = spec, course, tasks
+        self.spec, self.data, self.tasks = spec, data, tasks
         self.likelihood, self._engine = likelihood, engine
         self.rng = np.random.default_rng([abs(spec.train.seed), 1])
-        readers = course.layout.signature.readers
+        readers = data.layout.signature.readers
         self._frozen = {
             name: _remembered(network, readers[name].head_sizes)
             for name, network in imported.items()
-            if name in course.layout.seats
+            if name in data.layout.networks
         }
-        self.rehearsal = self._exam(subset(tasks, np.arange(min(len(tasks), _REHEARSED))))
-        self.validation = self._exam(course.validation) if course.validation else self.rehearsal
-        inputs = sum(len(seats.inputs) for seats in course.layout.seats.values())
-        largest = max(readers[name].space.size for name in course.layout.seats)
+        self.probe = self._batch_of(subset(tasks, np.arange(min(len(tasks), _PROBED))))
+        self.validation = self._batch_of(data.validation) if data.validation else self.probe
+        inputs = sum(len(own.inputs) for own in data.layout.networks.values())
+        largest = max(readers[name].space.size for name in data.layout.networks)
         examples = int(np.clip(_VALUES_A_STEP // largest, *_EXAMPLES_A_STEP))
-        usual = _BATCH if course.drawer else int(np.clip(2 * examples // inputs, 4, _BATCH))
-        self.batch = min(spec.train.batch or usual, len(tasks))
+        usual = _BATCH if data.drawer else int(np.clip(2 * examples // inputs, 4, _BATCH))
+        self.batch_size = min(spec.train.batch or usual, len(tasks))
         # Rules cost less than networks, so an example serves several of a step's drawn tasks.
-        self._most_shown = examples * max(self.batch, _BATCH) // _BATCH
+        self._most_shown = examples * max(self.batch_size, _BATCH) // _BATCH
         self.round = int(np.clip(self.steps_an_epoch, *_ROUND))
         self.worst_loss = np.inf  # a task's loss is cut off here, so that a few cannot dominate
         self._batches = self._shuffled()
@@ -76,61 +76,63 @@ class Classroom:
     @property
     def steps_an_epoch(self) -> int:
         """One pass over the tasks or, if that is more, over the examples that fill drawn ones."""
-        steps = -(-len(self.tasks) // self.batch)
-        for name, stock in self.course.drawer.stocks.items() if self.course.drawer else ():
-            shown = min(self.batch * len(self.course.layout.seats[name].inputs), self._most_shown)
+        steps = -(-len(self.tasks) // self.batch_size)
+        for name, stock in self.data.drawer.stocks.items() if self.data.drawer else ():
+            shown = min(
+                self.batch_size * len(self.data.layout.networks[name].inputs), self._most_shown
+            )
             steps = max(steps, len(stock.rows) // shown)
         return steps
 
-    def groups(self, students: Students) -> list[Group]:
+    def groups(self, networks: Trainables) -> list[Group]:
         return [
             Group(list(stage.weights), self._rate(stage.weights[0]), _DECAY)
-            for student in students.values()
-            for stage in student.stages
+            for network in networks.values()
+            for stage in network.stages
             if stage.weights
         ]
 
     def _rate(self, weight: Tensor) -> float:
         return self.spec.train.rate or _RATE / prod(weight.shape[1:]) ** 0.5
 
-    def study(self, students: Students, urge: Urge | None = None) -> None:
-        """Leave the gradient of one batch's loss on the students' tensors."""
-        exam = self._exam(next(self._batches))
+    def backward(self, networks: Trainables, guide: Guide | None = None) -> None:
+        """Leave the gradient of one batch's loss on the networks' tensors."""
+        batch = self._batch_of(next(self._batches))
         tensors = {
-            name: self._show(student, exam.pools[name], exam.rows[name])
-            for name, student in students.items()
+            name: self._show(network, batch.pools[name], batch.rows[name])
+            for name, network in networks.items()
         }
-        logits = self._imported(exam) | {
+        logits = self._imported(batch) | {
             name: tensor.numpy(force=True) for name, tensor in tensors.items()
         }
-        slopes = objective.gradients(self._engine, exam, logits)[1]
-        for name, held_out in self.course.held_out.items():
-            slopes[name][held_out[exam.rows[name]]] = 0.0
-        terms = [(t * t.new_tensor(slopes[n] / len(exam.slots))).sum() for n, t in tensors.items()]
+        slopes = task_gradients(self._engine, batch, logits)[1]
+        for name, held_out in self.data.held_out.items():
+            slopes[name][held_out[batch.rows[name]]] = 0.0
+        terms = [(t * t.new_tensor(slopes[n] / len(batch.slots))).sum() for n, t in tensors.items()]
         if self.spec.train.supervise:
-            terms += [loss for name in students for loss in self._supervised(name, students[name])]
-        if urge is not None:
-            terms += [urge(name, tensor) for name, tensor in tensors.items() if len(tensor)]
+            terms += [loss for name in networks for loss in self._supervised(name, networks[name])]
+        if guide is not None:
+            terms += [guide(name, tensor) for name, tensor in tensors.items() if len(tensor)]
         torch.autograd.backward(terms)
 
-    def _show(self, student: Student, pool: Pool, rows: Ints) -> Tensor:
+    def _show(self, network: Trainable, pool: Pool, rows: Ints) -> Tensor:
         values = pool.take(rows)
-        if student.jitter and len(rows):
-            values = _shifted(values.reshape(-1, *pool.space.shape), student.jitter, self.rng)
-        return student(values)
+        if network.jitter and len(rows):
+            values = _shifted(values.reshape(-1, *pool.space.shape), network.jitter, self.rng)
+        return network(values)
 
-    def _supervised(self, name: str, student: Student) -> Iterator[Tensor]:
+    def _supervised(self, name: str, network: Trainable) -> Iterator[Tensor]:
         """Weighted as if every input of a task came with its label."""
-        sets = [each for each in self.course.known[name] if len(each.rows)]
-        weight = self.spec.train.supervise * len(self.course.layout.seats[name].inputs)
+        sets = [each for each in self.data.known[name] if len(each.rows)]
+        weight = self.spec.train.supervise * len(self.data.layout.networks[name].inputs)
         for each in sets:
-            yield weight / len(sets) * self._label_loss(name, student, each)
+            yield weight / len(sets) * self._label_loss(name, network, each)
 
-    def _label_loss(self, name: str, student: Student, known: Labelled) -> Tensor:
+    def _label_loss(self, name: str, network: Trainable, known: Labelled) -> Tensor:
         rows = self.rng.choice(known.rows, min(len(known.rows), _SUPERVISED_A_STEP), replace=False)
-        logits = self._show(student, known.pool, rows)
+        logits = self._show(network, known.pool, rows)
         labels = torch.as_tensor(known.pool.labels[rows], device=logits.device)
-        heads = head_slices(self.course.layout.signature.readers[name].head_sizes)
+        heads = head_slices(self.data.layout.signature.readers[name].head_sizes)
         each = [
             functional.cross_entropy(
                 logits[:, head], labels[:, at], ignore_index=-1, reduction="sum"
@@ -139,36 +141,36 @@ class Classroom:
         ]
         return torch.stack(each).sum() / len(rows)
 
-    def logits(self, exam: Exam, students: Students) -> Logits:
-        own = {name: in_chunks(each.logits, len(each.order)) for name, each in students.items()}
-        return exam.logits(self._frozen | own)
+    def logits(self, batch: Batch, networks: Trainables) -> Logits:
+        own = {name: in_chunks(each.logits, len(each.order)) for name, each in networks.items()}
+        return batch.logits(self._frozen | own)
 
-    def constant(self, exam: Exam, priors: Mapping[str, Floats]) -> Logits:
+    def constant(self, batch: Batch, priors: Mapping[str, Floats]) -> Logits:
         """The logits of networks that say `priors` whatever they see."""
-        same = {name: np.tile(p, (len(exam.rows[name]), 1)) for name, p in priors.items()}
-        return self._imported(exam) | same
+        same = {name: np.tile(p, (len(batch.rows[name]), 1)) for name, p in priors.items()}
+        return self._imported(batch) | same
 
-    def _imported(self, exam: Exam) -> dict[str, Floats]:
-        return {n: read(exam.pools[n], exam.rows[n]) for n, read in self._frozen.items()}
+    def _imported(self, batch: Batch) -> dict[str, Floats]:
+        return {n: read(batch.pools[n], batch.rows[n]) for n, read in self._frozen.items()}
 
-    def loss(self, exam: Exam, logits: Logits) -> float:
-        losses = objective.losses(self.likelihood, exam, logits)
+    def loss(self, batch: Batch, logits: Logits) -> float:
+        losses = task_losses(self.likelihood, batch, logits)
         possible = losses[~np.isposinf(losses)]
         return float(np.minimum(possible, self.worst_loss).mean()) if len(possible) else 0.0
 
-    def mark(self, exam: Exam, students: Students) -> Mark:
-        logits = self.logits(exam, students)
-        return Mark(exam.accuracy(logits), self.loss(exam, logits))
+    def score(self, batch: Batch, networks: Trainables) -> Score:
+        logits = self.logits(batch, networks)
+        return Score(batch.accuracy(logits), self.loss(batch, logits))
 
-    def _exam(self, tasks: Tasks) -> Exam:
-        return Exam(self.course.layout, self.course.goal, tasks)
+    def _batch_of(self, tasks: Tasks) -> Batch:
+        return Batch(self.data.layout, self.data.goal, tasks)
 
     def _shuffled(self) -> Iterator[Tasks]:
         while True:
             order = self.rng.permutation(len(self.tasks))
-            for chosen in np.array_split(order, -(-len(order) // self.batch)):
+            for chosen in np.array_split(order, -(-len(order) // self.batch_size)):
                 tasks = subset(self.tasks, chosen)
-                if drawer := self.course.drawer:
+                if drawer := self.data.drawer:
                     tasks = replace(
                         tasks, picks=drawer.refill(tasks.picks, self.rng, self._most_shown)
                     )

@@ -9,13 +9,14 @@ import numpy as np
 from hxdsl.arrays import Bools, Ints
 from hxdsl.errors import Diagnostic, SourceError
 from hxdsl.spec.model import Data, DataSource, Spec
-from hxdsl.training import splits
 from hxdsl.training.dataset import Pool, Tasks
-from hxdsl.training.drawing import Drawer, Stock
-from hxdsl.training.exam import Labelled, subset
 from hxdsl.training.goal import Goal
 from hxdsl.training.layout import Layout
 from hxdsl.training.sources import load_examples, load_tasks
+from hxdsl.training.tasks import splits
+from hxdsl.training.tasks.batch import Labelled, subset
+from hxdsl.training.tasks.drawing import Drawer, Stock
+from hxdsl.training.tasks.table_rows import is_tested_on_rows
 
 TRAINING_TASKS, VALIDATION_TASKS, TEST_TASKS, PLAIN_TASKS = 4096, 1024, 2048, 200
 _MOST_CHECKED = 10_000  # labelled examples that measure or name a network's labels
@@ -27,7 +28,7 @@ def _by_network() -> defaultdict[str, list[Labelled]]:
 
 
 @dataclass(eq=False)
-class Course:
+class Partition:
     layout: Layout
     goal: Goal
     train: Tasks | None = None
@@ -48,9 +49,9 @@ class Course:
         return rows | {name: rows[name][~held[rows[name]]] for name, held in self.held_out.items()}
 
 
-def prepare(spec: Spec, layout: Layout, goal: Goal, learners: Collection[str]) -> Course:
+def partition(spec: Spec, layout: Layout, goal: Goal, learners: Collection[str]) -> Partition:
     """`learners` are the networks to train. Without any, all the data is for testing."""
-    planner = _Planner(spec, Course(layout, goal))
+    planner = _Planner(spec, Partition(layout, goal))
     examples, tasks = planner.load(spec.data)
     test_examples, test_tasks = planner.load(spec.test)
     if not learners:
@@ -65,18 +66,18 @@ def prepare(spec: Spec, layout: Layout, goal: Goal, learners: Collection[str]) -
         planner.test_on(test_examples, test_tasks, held_out)
     if learners:
         planner.note_overlap([test_examples, test_tasks.pools if test_tasks else {}])
-    return planner.course
+    return planner.data
 
 
 class _Planner:
-    def __init__(self, spec: Spec, course: Course) -> None:
-        self.spec, self.course, self.layout = spec, course, course.layout
+    def __init__(self, spec: Spec, data: Partition) -> None:
+        self.spec, self.data, self.layout = spec, data, data.layout
         self.rng = np.random.default_rng([abs(spec.train.seed), 0])
         self.seen: dict[str, Ints] = {}  # fingerprints of the examples that are trained on
         self.withheld: dict[str, Ints] = {}  # and of those in the tasks that are held out
 
     def load(self, data: Data) -> tuple[dict[str, Pool], Tasks | None]:
-        signature, goal = self.layout.signature, self.course.goal
+        signature, goal = self.layout.signature, self.data.goal
         examples = {
             name: load_examples(source, signature.readers[name])
             for name, source in data.examples.items()
@@ -86,18 +87,18 @@ class _Planner:
         if data.tasks is not None:
             tasks = load_tasks(data.tasks, signature, goal.relation.types, goal.output)
         for pool in [*examples.values(), *(tasks.pools.values() if tasks else ())]:
-            self.course.notes += pool.notes
+            self.data.notes += pool.notes
         return examples, tasks
 
     def covers(self, networks: Collection[str]) -> bool:
-        return all(name in networks for name in self.layout.seats)
+        return all(name in networks for name in self.layout.networks)
 
     def draw(
         self, examples: dict[str, Pool], learners: Collection[str], tested: Collection[str]
     ) -> dict[str, Labelled]:
         """Draw training and validation tasks; give back the examples left for testing."""
         parts = {}
-        for name in self.layout.seats:
+        for name in self.layout.networks:
             if name not in examples:
                 message = f"tasks cannot be drawn without examples for `{name}`"
                 hint = f"add `{name} = …` to `data`, or give whole tasks with `tasks = …`"
@@ -109,32 +110,32 @@ class _Planner:
             parts[name] = splits.split_examples(pool, prints, self.spec.train.seed, share)
             if name in learners:
                 self.seen[name] = prints[parts[name].train]
-            self.course.known[name].append(Labelled.among(pool, parts[name].train))
+            self.data.known[name].append(Labelled.among(pool, parts[name].train))
         train = {name: Stock(examples[name], own.train) for name, own in parts.items()}
-        self.course.drawer = Drawer(self.layout, self.course.goal, train)
-        self.course.train = self.course.drawer.draw(TRAINING_TASKS, self.rng, streaks=True)
+        self.data.drawer = Drawer(self.layout, self.data.goal, train)
+        self.data.train = self.data.drawer.draw(TRAINING_TASKS, self.rng, streaks=True)
         spare = {name: Stock(examples[name], own.validation) for name, own in parts.items()}
         if all(len(spare[name].rows) and _as_varied(spare[name], train[name]) for name in spare):
-            drawer = Drawer(self.layout, self.course.goal, spare)
-            self.course.validation = drawer.draw(VALIDATION_TASKS, self.rng)
+            drawer = Drawer(self.layout, self.data.goal, spare)
+            self.data.validation = drawer.draw(VALIDATION_TASKS, self.rng)
         return {name: Labelled.among(examples[name], own.test) for name, own in parts.items()}
 
     def part_tasks(self, tasks: Tasks, hold_out: bool) -> None:
-        course = self.course
-        prints = {name: splits.fingerprints(tasks.pools[name]) for name in self.layout.seats}
+        data = self.data
+        prints = {name: splits.fingerprints(tasks.pools[name]) for name in self.layout.networks}
         split = splits.split_tasks(tasks, prints, self.rng, splits.TEST_SHARE * hold_out)
-        course.train, course.held_out = subset(tasks, split.train), split.held_out
+        data.train, data.held_out = subset(tasks, split.train), split.held_out
         if len(split.validation):
-            course.validation = subset(tasks, split.validation[:VALIDATION_TASKS])
-        for name, rows in course.learned_rows().items():
+            data.validation = subset(tasks, split.validation[:VALIDATION_TASKS])
+        for name, rows in data.learned_rows().items():
             self.seen[name] = prints[name][rows]
             self.withheld[name] = prints[name][split.held_out[name]]
-            course.known[name].append(Labelled.among(tasks.pools[name], rows))
+            data.known[name].append(Labelled.among(tasks.pools[name], rows))
             self._check_on(name, tasks.pools[name], np.flatnonzero(split.held_out[name]))
         if len(split.test):
-            course.test = subset(tasks, split.test)
+            data.test = subset(tasks, split.test)
             if split.recurring:
-                course.notes.append(
+                data.notes.append(
                     "some examples recur in so many tasks that they cannot be held out, so test "
                     "tasks hold them too; a `test` block gives the accuracy on unseen ones"
                 )
@@ -149,7 +150,7 @@ class _Planner:
                 known, checks = np.concatenate([split.train, split.validation]), split.test
             if self.spec.train.supervise:
                 known = known[~np.isin(prints[known], self.withheld.get(name, ()))]
-            self.course.known[name].append(Labelled.among(pool, known))
+            self.data.known[name].append(Labelled.among(pool, known))
             if name not in tested:
                 self._check_on(name, pool, checks, prints)
 
@@ -159,20 +160,20 @@ class _Planner:
         tasks: Tasks | None,
         held_out: dict[str, Labelled] | None = None,
     ) -> None:
-        course = self.course
+        data = self.data
         own = {name: Labelled.among(pool, np.arange(len(pool))) for name, pool in examples.items()}
         labelled = (held_out or {}) | own
         for name, each in labelled.items():
             self._check_on(name, each.pool, each.rows)
         if tasks is not None:
-            course.test = tasks
+            data.test = tasks
             for name, pool in tasks.pools.items():
                 self._check_on(name, pool, np.arange(len(pool)))
-        elif course.test is None and self.covers(labelled):
+        elif data.test is None and self.covers(labelled) and not is_tested_on_rows(self.spec):
             stocks = {name: Stock(each.pool, each.rows) for name, each in labelled.items()}
             if all(len(stock.rows) for stock in stocks.values()):
                 count = TEST_TASKS if stocks else PLAIN_TASKS
-                course.test = Drawer(self.layout, course.goal, stocks).draw(count, self.rng)
+                data.test = Drawer(self.layout, data.goal, stocks).draw(count, self.rng)
 
     def note_overlap(self, tested: list[dict[str, Pool]]) -> None:
         """A `test` block is taken as it is, even where it repeats the training data."""
@@ -180,7 +181,7 @@ class _Planner:
             if name in self.seen and len(pool):
                 share = np.isin(splits.fingerprints(pool), self.seen[name]).mean()
                 if share > _CHANCE_OVERLAP:
-                    self.course.notes.append(
+                    self.data.notes.append(
                         f"{share:.0%} of the examples that `test` has for `{name}` are "
                         "trained on too, so the accuracy is not that on unseen ones"
                     )
@@ -189,7 +190,7 @@ class _Planner:
         if prints is not None and name in self.seen:
             rows = rows[~np.isin(prints[rows], self.seen[name])]
         rows = self.rng.permutation(Labelled.among(pool, rows).rows)[:_MOST_CHECKED]
-        self.course.checks[name].append(Labelled(pool, np.sort(rows)))
+        self.data.checks[name].append(Labelled(pool, np.sort(rows)))
 
     def _require_every_label(self, name: str, pool: Pool, source: DataSource) -> None:
         whole = pool.labels[(pool.labels >= 0).all(axis=1)]

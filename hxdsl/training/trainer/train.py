@@ -1,4 +1,4 @@
-"""From a course to trained networks. Only this side of the package needs torch."""
+"""From parted data to trained networks."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,14 +9,14 @@ from hxdsl.arrays import Floats32
 from hxdsl.errors import HxError
 from hxdsl.network.layers import Classifier, Network
 from hxdsl.spec.model import Spec
-from hxdsl.training import objective
-from hxdsl.training.classroom import Classroom
-from hxdsl.training.compact import compact
-from hxdsl.training.course import Course
-from hxdsl.training.derivable import derivable
-from hxdsl.training.likelihood import Likelihood
-from hxdsl.training.progress import progress_bar
-from hxdsl.training.trainer import MOST_STARTS, Trainer
+from hxdsl.training.probability.derivable import derivable
+from hxdsl.training.probability.likelihood import Likelihood
+from hxdsl.training.probability.loss import Engine
+from hxdsl.training.tasks.partition import Partition
+from hxdsl.training.trainer.compact import compact
+from hxdsl.training.trainer.objective import Objective
+from hxdsl.training.trainer.progress import progress_bar
+from hxdsl.training.trainer.starts import MOST_STARTS, Trainer
 from hxdsl.values import Decision
 
 _SMALL = 1_000_000  # parameters, below which more threads only wait for each other
@@ -39,40 +39,40 @@ def device_of(name: str) -> torch.device:
     return device
 
 
-def learn(
+def train(
     spec: Spec,
-    course: Course,
+    data: Partition,
     samples: Mapping[str, Floats32],
     imported: Mapping[str, Classifier],
-    engine: objective.Engine | None,
+    engine: Engine | None,
 ) -> dict[str, Network]:
-    """Train the networks that `samples` has typical inputs for. Findings go to the course."""
-    likelihood = Likelihood(course.goal, _answers(course))
-    tasks = derivable(spec, course, likelihood)
-    room = Classroom(spec, course, tasks, imported, likelihood, engine or likelihood)
+    """Train the networks that `samples` has typical inputs for. Notes go to `data`."""
+    likelihood = Likelihood(data.goal, _answers(data))
+    tasks = derivable(spec, data, likelihood)
+    objective = Objective(spec, data, tasks, imported, likelihood, engine or likelihood)
     with progress_bar() as bar, _steady(spec, samples):
-        attempt = Trainer(room, samples, device_of(spec.train.device), bar).train()
-        students = attempt.students
+        attempt = Trainer(objective, samples, device_of(spec.train.device), bar).train()
+        networks = attempt.networks
         if attempt.collapsed:
-            course.warnings.append(
+            data.warnings.append(
                 f"training collapsed on each of {MOST_STARTS} starts: the networks do little "
                 "better than ignoring their inputs; check the data, or use `supervise`"
             )
         elif spec.train.compact:
-            compacted = compact(room, students, bar)
-            students = compacted.students
-            course.notes.append(compacted.note)
-    if spec.train.supervise and not any(len(s.rows) for n in samples for s in course.known[n]):
-        course.notes.append("`supervise` did nothing, as no training example has a label")
+            compacted = compact(objective, networks, bar)
+            networks = compacted.networks
+            data.notes.append(compacted.note)
+    if spec.train.supervise and not any(len(s.rows) for n in samples for s in data.known[n]):
+        data.notes.append("`supervise` did nothing, as no training example has a label")
     if not likelihood.exact and engine is None:
-        course.notes.append(
+        data.notes.append(
             "the rules are too large for exact probabilities; training used product gates"
         )
-    return {name: student.export() for name, student in students.items()}
+    return {name: network.export() for name, network in networks.items()}
 
 
-def _answers(course: Course) -> list[Decision]:
-    sets = (course.train, course.validation, course.test)
+def _answers(data: Partition) -> list[Decision]:
+    sets = (data.train, data.validation, data.test)
     return list(dict.fromkeys(answer for tasks in sets if tasks for answer in tasks.answers))
 
 

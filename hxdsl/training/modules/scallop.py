@@ -14,8 +14,8 @@ from hxdsl.circuit.program import InputFact
 from hxdsl.errors import HxError
 from hxdsl.network.layers import Classifier, Network
 from hxdsl.training.goal import Goal
-from hxdsl.training.scores import leaf_scores
-from hxdsl.training.torch_network import TorchNetwork
+from hxdsl.training.modules.scores import leaf_scores
+from hxdsl.training.modules.torch_network import TorchNetwork
 from hxdsl.values import Decision, Row
 
 _PROOFS = 3

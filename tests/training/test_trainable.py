@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from hxdsl.training.student import Student
-from hxdsl.training.torch_network import TorchNetwork
+from hxdsl.training.modules.torch_network import TorchNetwork
+from hxdsl.training.trainer.trainable import Trainable
 from tests.training.support import compile_text
 
 IMAGE = "image(9, 7, channels = 2)"
@@ -28,17 +28,17 @@ def test_the_exported_network_computes_what_was_trained(tmp_path, space, layers,
     spec = compile_text(tmp_path, text)[0].networks["n"]
     rng, space = np.random.default_rng(0), spec.reader.space
     values = rng.uniform(space.low, space.high, (20, space.size)).astype(np.float32)
-    student = Student(spec, values, np.log([0.2, 0.3, 0.5]), rng, torch.device("cpu"))
-    student.order = np.array([2, 0, 1])
+    trainable = Trainable(spec, values, np.log([0.2, 0.3, 0.5]), rng, torch.device("cpu"))
+    trainable.order = np.array([2, 0, 1])
     if gated:
-        student.gates = torch.tensor(rng.choice([0, 0.5, 1], space.features)).float()
-    network = student.export()
+        trainable.gates = torch.tensor(rng.choice([0, 0.5, 1], space.features)).float()
+    network = trainable.export()
     logits = network.logits(values.astype(np.float64))
     assert logits.std(axis=0).min() > 1e-3
-    np.testing.assert_allclose(logits, student.logits(values), atol=2e-5)
+    np.testing.assert_allclose(logits, trainable.logits(values), atol=2e-5)
     np.testing.assert_allclose(
         logits, TorchNetwork(network)(torch.tensor(values)).detach(), atol=2e-5
     )
     if gated:
-        closed = np.repeat(student.gates.numpy() == 0, space.channels)
+        closed = np.repeat(trainable.gates.numpy() == 0, space.channels)
         assert (network.logits(np.where(closed, 1.0, values.astype(np.float64))) == logits).all()

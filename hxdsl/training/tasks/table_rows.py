@@ -1,23 +1,27 @@
 """Examples and an accuracy for a spec whose only input is a table."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.signature import Signature
 from hxdsl.spec.lowering import Lowered
 from hxdsl.spec.model import Columns, Spec
-from hxdsl.training.pipeline import Fitted
 
-EXAMPLES = 1_000
+_EXAMPLES = 1_000
 
 
-def with_table_rows(fitted: Fitted, spec: Spec, lowered: Lowered) -> Fitted:
-    """Real rows in place of drawn labels, unless the spec has test tasks of its own."""
-    source = spec.inputs[0].kind if len(spec.inputs) == 1 else None
-    if not isinstance(source, Columns) or fitted.accuracy is not None:
-        return fitted
+def is_tested_on_rows(spec: Spec) -> bool:
+    """Real rows take the place of drawn tasks, unless the spec has tasks of its own."""
+    only_a_table = len(spec.inputs) == 1 and isinstance(spec.inputs[0].kind, Columns)
+    return only_a_table and not (spec.data.tasks or spec.test.tasks)
+
+
+def held_out_rows(
+    spec: Spec, lowered: Lowered, notes: list[str]
+) -> tuple[float | None, list[Instance]]:
+    """The accuracy, if the output is learned, and the examples. May add to `notes`."""
+    source = spec.inputs[0].kind
+    assert isinstance(source, Columns)
     table, names = source.table, _column_names(lowered.signature)
 
     def values(row: int) -> tuple[float | str, ...]:
@@ -25,8 +29,7 @@ def with_table_rows(fitted: Fitted, spec: Spec, lowered: Lowered) -> Fitted:
 
     learn = next((learn for learn in spec.learns if learn.relation == spec.output), None)
     if learn is None:
-        rows = range(min(len(table), EXAMPLES))
-        return replace(fitted, examples=[Instance(values(row)) for row in rows])
+        return None, [Instance(values(row)) for row in range(min(len(table), _EXAMPLES))]
 
     from hxdsl.induction.scoring import hold_out, score, true_labels
 
@@ -34,14 +37,14 @@ def with_table_rows(fitted: Fitted, spec: Spec, lowered: Lowered) -> Fitted:
     labels = true_labels(learned, learn.table)
     examples = [
         Instance(values(row), answer=learned.decision(labels[row]))
-        for row in scores.rows[:EXAMPLES].tolist()
+        for row in scores.rows[:_EXAMPLES].tolist()
     ]
     own = score(learned, learn.table, np.arange(len(table))).accuracy
-    note = (
+    notes.append(
         f"`{learn.relation}` is learned from all {len(table):,} rows, and is right on {own:.2%} "
         f"of them; the held-out figure is from a second run without {len(scores.rows):,} rows"
     )
-    return replace(fitted, accuracy=scores.accuracy, examples=examples, notes=(*fitted.notes, note))
+    return scores.accuracy, examples
 
 
 def _column_names(signature: Signature) -> list[str]:

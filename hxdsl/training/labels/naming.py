@@ -1,42 +1,50 @@
 """Labels that came out swapped: put right where examples tell, and named where nothing can."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from hxdsl.arrays import Floats, Ints
+from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.bundle.signature import Reader
 from hxdsl.network.labels import head_slices
-from hxdsl.network.layers import Dense, Network
-from hxdsl.training.exam import Exam, Logits
+from hxdsl.network.layers import Classifier, Network
+from hxdsl.training.labels import findings
+from hxdsl.training.labels.orders import rearranged, reordered
+from hxdsl.training.labels.symmetry import ambiguous_labels
+from hxdsl.training.tasks.batch import Batch, Labelled, Logits, answers_of, reading, subset
+from hxdsl.training.tasks.partition import Partition
 
-_MOST_SWAPS = 500  # a head with more pairs of labels than this is tried with neighbours only
-
-
-def reordered(network: Network, order: Ints) -> Network:
-    """A network whose logit i is this one's logit `order[i]`."""
-    if (order == np.arange(len(order))).all():
-        return network
-    *front, last = network.layers
-    if not isinstance(last, Dense):
-        front, last = [*front, last], Dense(np.eye(len(order)), np.zeros(len(order)))
-    return replace(network, layers=(*front, Dense(last.weight[order], last.bias[order])))
+_TASKS, _EXAMPLES = 512, 2000  # the most that are looked at
 
 
-def label_swaps(reader: Reader) -> Iterator[Ints]:
-    """Orders of the logits that exchange two labels of a head."""
-    for head in head_slices(reader.head_sizes):
-        pairs = list(combinations(range(head.start, head.stop), 2))
-        for a, b in pairs:
-            if len(pairs) <= _MOST_SWAPS or b == a + 1:
-                order = np.arange(sum(reader.head_sizes))
-                order[[a, b]] = b, a
-                yield order
+def named(
+    data: Partition, trained: Mapping[str, Network], imported: Mapping[str, Classifier]
+) -> dict[str, Network]:
+    """Put swapped labels right, and warn of those that nothing can name."""
+    assert data.train is not None
+    tasks = subset(data.train, np.arange(min(len(data.train), _TASKS)))
+    batch, readers = Batch(data.layout, data.goal, tasks), data.layout.signature.readers
+    logits = batch.logits({name: reading(own) for name, own in {**imported, **trained}.items()})
+    rng = np.random.default_rng(0)
+    wanted, witnessed = {}, {}
+    for name, network in trained.items():
+        sizes = readers[name].head_sizes
+        sets = [Labelled(s.pool, rng.permutation(s.rows)[:_EXAMPLES]) for s in data.known[name]]
+        said, known = answers_of(reading(network), sets, sizes)
+        wanted[name] = _best_order(readers[name], said, known)
+        witnessed[name] = _witnessed(known, sizes)
+    orders = _harmless_orders(batch, logits, wanted)
+    for name, places in ambiguous_labels(batch, rearranged(logits, orders), witnessed, rng).items():
+        data.warnings.append(findings.ambiguity(readers[name], places))
+    return {name: reordered(network, orders[name]) for name, network in trained.items()}
 
 
-def best_order(reader: Reader, said: Ints, known: Ints) -> Ints:
+def _witnessed(known: Ints, head_sizes: Sequence[int]) -> Bools:
+    each = zip(head_sizes, known.T, strict=True)
+    return np.concatenate([np.isin(np.arange(size), labels) for size, labels in each])
+
+
+def _best_order(reader: Reader, said: Ints, known: Ints) -> Ints:
     """The order of heads and labels that agrees most with known labels, both (examples, heads)."""
     sizes, slices = reader.head_sizes, head_slices(reader.head_sizes)
     agreement = np.full((len(sizes), len(sizes)), -np.inf)
@@ -60,14 +68,14 @@ def _assignment(table: Floats) -> Ints:
     return np.asarray(linear_sum_assignment(table, maximize=True)[1], np.int64)
 
 
-def harmless_orders(exam: Exam, logits: Logits, wanted: Mapping[str, Ints]) -> dict[str, Ints]:
+def _harmless_orders(batch: Batch, logits: Logits, wanted: Mapping[str, Ints]) -> dict[str, Ints]:
     """As much of the `wanted` orders as can be had without losing a right answer on balance.
 
     Networks may have to change together, as both sides of an exclusive or do; or only one cycle of
     a network's order may be free, while the rest would undo what was learned.
     """
     orders = {name: np.arange(len(order)) for name, order in wanted.items()}
-    accuracy = exam.accuracy(logits)
+    accuracy = batch.accuracy(logits)
     whole = [{name: np.arange(len(order)) for name, order in wanted.items()}]
     each = [{name: np.arange(len(order))} for name, order in wanted.items()]
     cycles = [{name: cycle} for name, order in wanted.items() for cycle in _cycles(order)]
@@ -76,14 +84,10 @@ def harmless_orders(exam: Exam, logits: Logits, wanted: Mapping[str, Ints]) -> d
         for name, places in change.items():
             tried[name][places] = wanted[name][places]
         if any((tried[name] != orders[name]).any() for name in orders):
-            reached = exam.accuracy(rearranged(logits, tried))
+            reached = batch.accuracy(rearranged(logits, tried))
             if reached >= accuracy:
                 orders, accuracy = tried, reached
     return orders
-
-
-def rearranged(logits: Logits, orders: Mapping[str, Ints]) -> Logits:
-    return {name: own[:, orders[name]] if name in orders else own for name, own in logits.items()}
 
 
 def _cycles(order: Ints) -> Iterator[Ints]:

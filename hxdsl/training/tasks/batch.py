@@ -12,7 +12,7 @@ from hxdsl.network.layers import Classifier
 from hxdsl.training.dataset import Pool, Tasks
 from hxdsl.training.goal import Goal
 from hxdsl.training.layout import Layout
-from hxdsl.training.splits import chunks
+from hxdsl.training.tasks.splits import chunks
 
 Read: TypeAlias = Callable[[Pool, Ints], Floats]  # the logits of some rows
 Logits: TypeAlias = Mapping[str, Floats]  # by network
@@ -30,8 +30,8 @@ class Labelled:
         return cls(pool, rows[(pool.labels[rows] >= 0).any(axis=1)])
 
 
-class Exam:
-    """Each distinct example of the tasks is read once."""
+class Batch:
+    """Some tasks, laid out so that each distinct example in them is read once."""
 
     def __init__(self, layout: Layout, goal: Goal, tasks: Tasks) -> None:
         self.layout, self.goal, self.pools, self.answers = layout, goal, tasks.pools, tasks.answers

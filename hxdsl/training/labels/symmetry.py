@@ -8,14 +8,14 @@ import numpy as np
 from hxdsl.arrays import Bools, Ints
 from hxdsl.bundle.signature import Reader
 from hxdsl.network.labels import head_slices
-from hxdsl.training.exam import Exam, Logits
-from hxdsl.training.naming import label_swaps, rearranged
+from hxdsl.training.labels.orders import label_swaps, rearranged
+from hxdsl.training.tasks.batch import Batch, Logits
 
 Orders = dict[str, Ints]
 
 
 def ambiguous_labels(
-    exam: Exam, logits: Logits, witnessed: Mapping[str, Bools], rng: np.random.Generator
+    batch: Batch, logits: Logits, witnessed: Mapping[str, Bools], rng: np.random.Generator
 ) -> dict[str, list[int]]:
     """The logits of each network that can trade places with no decision changed.
 
@@ -23,23 +23,23 @@ def ambiguous_labels(
     Each exchange is tried on the labels as they are read and on random ones.
     """
     noise = {name: rng.random(own.shape) for name, own in logits.items()}
-    before = [(trial, _outcome(exam, trial)) for trial in (logits, noise)]
-    readers = {name: exam.layout.signature.readers[name] for name in witnessed}
+    before = [(trial, _outcome(batch, trial)) for trial in (logits, noise)]
+    readers = {name: batch.layout.signature.readers[name] for name in witnessed}
     found: dict[str, set[int]] = {}
     for orders in _exchanges(readers):
         moved = {name: np.flatnonzero(o != np.arange(len(o))) for name, o in orders.items()}
         if any(witnessed[name][places].any() for name, places in moved.items()):
             continue
-        if all(_outcome(exam, rearranged(trial, orders)) == same for trial, same in before):
+        if all(_outcome(batch, rearranged(trial, orders)) == same for trial, same in before):
             for name, places in moved.items():
                 found.setdefault(name, set()).update(places.tolist())
     return {name: sorted(places) for name, places in found.items() if places}
 
 
-def _outcome(exam: Exam, logits: Logits) -> tuple[object, ...]:
-    labels = exam.labels(logits)
-    allowed = exam.goal.allows(labels)
-    return allowed.tolist(), exam.goal.decide(labels[allowed])
+def _outcome(batch: Batch, logits: Logits) -> tuple[object, ...]:
+    labels = batch.labels(logits)
+    allowed = batch.goal.allows(labels)
+    return allowed.tolist(), batch.goal.decide(labels[allowed])
 
 
 def _exchanges(readers: Mapping[str, Reader]) -> Iterator[Orders]:

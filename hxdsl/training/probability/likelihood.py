@@ -8,10 +8,10 @@ import numpy as np
 from hxdsl.arrays import Floats, Ints
 from hxdsl.circuit.circuit import FALSE, Wire
 from hxdsl.circuit.diagram_forest import compile_wires
-from hxdsl.training.evidence import Evidence
-from hxdsl.training.exact import Exact
-from hxdsl.training.gates import Gates
 from hxdsl.training.goal import Goal
+from hxdsl.training.probability.evidence import Evidence
+from hxdsl.training.probability.exact import Exact
+from hxdsl.training.probability.gates import Gates
 from hxdsl.values import Decision
 
 _KEPT_EDGES = 50_000_000  # of the formulas that are remembered between calls

@@ -22,7 +22,7 @@ from hxdsl.network.layers import (
     Window,
 )
 from hxdsl.spec.model import LayerSpec, NetworkSpec
-from hxdsl.training.naming import reordered
+from hxdsl.training.labels.orders import reordered
 
 _SHRINK = 1e-3  # for up to ten units; wider layers lose accuracy unless it is less
 _WIDE = 12  # a wider first layer starts smaller: its random start is what makes proofs hard
@@ -36,7 +36,7 @@ class Stage:
     weights: tuple[Tensor, ...] = ()  # the weight and the bias, if it has them
 
 
-class Student:
+class Trainable:
     """The first layer with weights reads standardised values; `export` folds that step into it."""
 
     def __init__(

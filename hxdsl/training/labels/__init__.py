@@ -1,0 +1,1 @@
+"""Whether the labels that were learned mean what they say."""

@@ -1,0 +1,1 @@
+"""Torch modules that go to the user, or come from them."""

@@ -1,0 +1,1 @@
+"""Which tasks are trained on, which steer training, and which are only tested."""

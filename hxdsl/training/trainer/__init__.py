@@ -1,0 +1,1 @@
+"""Gradient descent in torch. `train.py` is the way in."""
