@@ -110,7 +110,7 @@ class Job:
         if outputs.save and isinstance(result, Explanation):
             result.save(outputs.path(outputs.save, number))
         if outputs.vnnlib and isinstance(result, Explanation):
-            from hxdsl.explain.export import write_vnnlib
+            from hxdsl.explain.neural.vnnlib import write_vnnlib
 
             write_vnnlib(model.bundle, result, outputs.path(outputs.vnnlib, number))
         if outputs.screen:

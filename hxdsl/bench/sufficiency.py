@@ -11,8 +11,8 @@ from hxdsl.explain.case import Case
 from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
 from hxdsl.explain.clock import Clock
 from hxdsl.explain.labeling import absent_inputs, read_instance
-from hxdsl.explain.oracle import Oracle, within
-from hxdsl.explain.sat import Effort, Spent
+from hxdsl.explain.symbolic.oracle import Oracle, within
+from hxdsl.explain.symbolic.sat import Effort, Spent
 from hxdsl.network.layers import Network
 from hxdsl.verifier.query import Region, Verdict
 from hxdsl.verifier.reasons import escape

@@ -121,7 +121,7 @@ class Explainer:
             if policy.symbolic == "fewest_pixels":
                 raise HxError("`symbolic = fewest_pixels` needs `neural = formal`")
             if policy.neural == "shap" and bundle.networks:
-                import_module("hxdsl.explain.shap_values")
+                import_module("hxdsl.explain.neural.shap_values")
             return None
         for name, network in bundle.networks.items():
             if not isinstance(network, Network):

@@ -13,6 +13,7 @@ from hxdsl.values import Decision, Row, Value
 
 _FACT = re.compile(r"\s*([\w:]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 _ARGUMENT = re.compile(r"""\s*(s?"(?:[^"\\]|\\.)*"|'[^']*'|[^,\s"']+)\s*(?:,\s*|\Z)""")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")  # how Python holds the other bytes of an argument
 _WHOLE = re.compile(r"[iu](\d+|size)")
 
 
@@ -26,7 +27,15 @@ def parse_fact(text: str, program: GroundProgram, signature: Signature) -> tuple
     if name not in program.relations:
         hint = did_you_mean(name, program.relations)
         raise HxError(f"{place}: there is no relation `{name}`" + (f"; {hint}" if hint else ""))
-    row = _match_row(program.relations[name], _arguments(match[2] or "", place), place)
+    (row,) = _match_rows(program.relations[name], [_arguments(match[2] or "", place)], place)
+    require_known_fact(program, signature, name, row, place)
+    return name, row
+
+
+def require_known_fact(
+    program: GroundProgram, signature: Signature, name: str, row: Row, place: str
+) -> None:
+    """Refuse a fact whose wire does not say whether it holds, as its values are stand-ins."""
     if name in program.input_relations and not program.relations[name].facts:
         raise HxError(f"{place}: no rule reads that column, so the model does not know its value")
     require_named_symbols(program, signature, name, (row,), place)
@@ -35,7 +44,6 @@ def parse_fact(text: str, program: GroundProgram, signature: Signature) -> tuple
             f"{place}: the model knows a real input only by its interval; "
             "ask about a fact that compares it"
         )
-    return name, row
 
 
 def parse_decision(given: Decision | str, relation: Relation) -> Decision:
@@ -51,8 +59,8 @@ def parse_decision(given: Decision | str, relation: Relation) -> Decision:
     nested = [row for row in listed if isinstance(row, list | tuple)]
     if len(nested) < len(listed):
         raise HxError(f"{place}: expected a list of rows, such as [[1], [2]]")
-    matched = {_match_row(relation, [scalar(v, place) for v in row], place) for row in nested}
-    return tuple(sorted(matched))
+    values = [[scalar(value, place) for value in row] for row in nested]
+    return tuple(sorted(_match_rows(relation, values, place)))
 
 
 def is_numeric(kind: str) -> bool:
@@ -84,20 +92,24 @@ def _constant(word: str) -> Value | None:
     return parse_number(word)
 
 
-def _match_row(relation: Relation, values: list[Value | None], place: str) -> Row:
-    """The relation's own row, if it has an equal one: an f32 may be spelt in several ways."""
+def _match_rows(relation: Relation, given: list[list[Value | None]], place: str) -> set[Row]:
+    """The relation's own rows, where it has equal ones: an f32 may be spelt in several ways."""
     types = relation.types
+
+    def rounded(row: Row) -> Row:
+        pairs = zip(row, types, strict=True)
+        return tuple(c_float(float(each)).value if kind == "f32" else each for each, kind in pairs)
+
+    known = {rounded(row): row for row in relation.facts} if "f32" in types else {}
+    rows = [_typed_row(values, types, place) for values in given]
+    return {known.setdefault(rounded(row), row) for row in rows}
+
+
+def _typed_row(values: list[Value | None], types: tuple[str, ...], place: str) -> Row:
     if len(values) != len(types):
         shape = f"({', '.join(types)})"
         raise HxError(f"{place}: expected a row of the form {shape}, not {len(values)} values")
-    row = tuple(_typed(value, kind, place) for value, kind in zip(values, types, strict=True))
-
-    def rounded(row: Row) -> list[Value]:
-        pairs = zip(row, types, strict=True)
-        return [c_float(float(value)).value if kind == "f32" else value for value, kind in pairs]
-
-    wanted = rounded(row)
-    return next((known for known in relation.facts if rounded(known) == wanted), row)
+    return tuple(_typed(value, kind, place) for value, kind in zip(values, types, strict=True))
 
 
 def _typed(value: Value | None, kind: str, place: str) -> Value:
@@ -105,7 +117,9 @@ def _typed(value: Value | None, kind: str, place: str) -> Value:
         if kind == "bool":
             return value
     elif isinstance(value, str):
-        if kind != "bool" and not is_numeric(kind):
+        if _SURROGATE.search(value):
+            raise HxError(f"{place}: {json.dumps(value)} is not UTF-8 text")
+        if kind in ("String", "&str", "Symbol") or (kind == "char" and len(value) == 1):
             return value
     elif value is not None and is_numeric(kind) and abs(value) < 1e308:
         if not _WHOLE.fullmatch(kind):

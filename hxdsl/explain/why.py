@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from hxdsl.explain.case import Case
-from hxdsl.explain.enumeration import list_reasons
-from hxdsl.explain.hierarchy import Descent, Hierarchy
-from hxdsl.explain.oracle import Costs, Oracle
+from hxdsl.explain.neural.descent import Descent, Hierarchy
 from hxdsl.explain.question import Question
 from hxdsl.explain.result import Change, InputReason, Reasons
-from hxdsl.explain.sat import Effort
-from hxdsl.explain.symbolic import ReasonSearch
+from hxdsl.explain.symbolic.enumeration import list_reasons
+from hxdsl.explain.symbolic.oracle import Costs, Oracle
+from hxdsl.explain.symbolic.reasons import ReasonSearch
+from hxdsl.explain.symbolic.sat import Effort
 
 COMPARED_REASONS = 32  # by `fewest_pixels`, where the sizes of inputs do not simply add up
 

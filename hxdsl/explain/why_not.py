@@ -10,12 +10,12 @@ import numpy as np
 from hxdsl.bundle.signature import Interval, Label, NoFact
 from hxdsl.circuit.evaluation import decide
 from hxdsl.explain.case import Case
-from hxdsl.explain.change_search import ChangeSearch
 from hxdsl.explain.labeling import read_input
-from hxdsl.explain.moves import Mover
-from hxdsl.explain.oracle import Oracle
+from hxdsl.explain.neural.moves import Mover
 from hxdsl.explain.result import Change, InputReason
-from hxdsl.explain.sat import Effort, Spent
+from hxdsl.explain.symbolic.changes import ChangeSearch
+from hxdsl.explain.symbolic.oracle import Oracle
+from hxdsl.explain.symbolic.sat import Effort, Spent
 from hxdsl.explain.why import Findings
 from hxdsl.reading.labels import value_of
 from hxdsl.values import Decision, Value

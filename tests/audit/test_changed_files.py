@@ -8,7 +8,7 @@ from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.policy import Policy
 from hxdsl.errors import HxError
 from hxdsl.network.layers import Network
-from hxdsl.network.onnx_export import to_onnx
+from hxdsl.network.onnx.export import to_onnx
 from tests.audit.saving import (
     audited,
     explain,

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import hxdsl
 from hxdsl.bench import baseline, methods
-from hxdsl.explain.shap_values import attribute
+from hxdsl.explain.neural.shap_values import attribute
 from hxdsl.network.layers import Dense
 
 

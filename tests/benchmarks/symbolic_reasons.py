@@ -5,21 +5,17 @@ import resource
 import time
 from pathlib import Path
 from statistics import mean, median
-from tempfile import TemporaryDirectory
 
 from pysat.examples.optux import OptUx
 from pysat.formula import WCNF
 
-from hxdsl.bundle.bundle import Bundle
-from hxdsl.bundle.plan import Plan
 from hxdsl.circuit.cnf import literal
 from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
-from hxdsl.explain.oracle import Costs, Oracle
-from hxdsl.explain.sat import Effort
-from hxdsl.explain.symbolic import ReasonSearch
-from hxdsl.spec.loader import load_spec
-from hxdsl.spec.lowering import lower
+from hxdsl.explain.symbolic.oracle import Costs, Oracle
+from hxdsl.explain.symbolic.reasons import ReasonSearch
+from hxdsl.explain.symbolic.sat import Effort
 from hxdsl.verifier.query import Stop
+from tests.explain.specs import rules_of, rules_of_text
 
 SPECS = Path(__file__).parents[2] / "specs"
 PAPER = ["lex6", "lex8", "regexp1_6", "regexp1_8", "regexp2_10", "pacman"]
@@ -45,26 +41,11 @@ rules {
 output accepted"""
 
 
-def rules_of(path):
-    """A bundle without networks: the symbolic step starts from labels."""
-    spec = load_spec(path)
-    lowered = lower(spec)
-    output, *assumed = (name.text for name in spec.rules.needed)
-    plan = Plan(path.stem, lowered.signature, {}, output, 0, tuple(assumed), spec.policy, None)
-    return Bundle(plan, lowered.program, {}, {})
-
-
-def from_text(text):
-    with TemporaryDirectory() as folder:
-        (path := Path(folder) / "rules.hx").write_text(text)
-        return rules_of(path)
-
-
 def pacman(side, claim):
     text = (SPECS / "pacman.hx").read_text()
     rules = text[text.index("rules {") : text.index("data {")].replace("24", str(side * side - 1))
     cells = f'input cell[{side}, {side}]: ["empty", "ghost", "actor", "flag"]'
-    return from_text(f"{cells}\n{rules}\nexplain {{ claim = {claim} }}")
+    return rules_of_text(f"{cells}\n{rules}\nexplain {{ claim = {claim} }}")
 
 
 def draw(bundle, count):
@@ -136,17 +117,17 @@ def main():
     print("| --- |" + " ---: |" * 5)
     for name in PAPER:
         beside_optux(name)
-    counting = from_text(COUNT.format(24, 12))
+    counting = rules_of_text(COUNT.format(24, 12))
     ours(goal_of(counting, (1,) * 24), (1,) * 24)  # loads the diagram's kernels
     print("\n| Rules | Gates | Mean inputs | Proved smallest | Median ms | Longest ms |")
     print("| --- |" + " ---: |" * 5)
     at_scale("At least 12 of 24, all set", counting, [(1,) * 24])
-    at_scale("At least 50 of 100, all set", from_text(COUNT.format(100, 50)), [(1,) * 100])
-    regexp = from_text(REGEXP)
+    at_scale("At least 50 of 100, all set", rules_of_text(COUNT.format(100, 50)), [(1,) * 100])
+    regexp = rules_of_text(REGEXP)
     at_scale("100-bit regular expression, 0101…", regexp, [(0, 1) * 50])
     for name, bundle, count in [
         ("100-bit regular expression, random", regexp, 20),
-        ("16 digits add up to at least 50", from_text(DIGITS), 5),
+        ("16 digits add up to at least 50", rules_of_text(DIGITS), 5),
         ("Pacman 8x8, `at_least`", pacman(8, "at_least(or_none = true)"), 20),
         ("Pacman 8x8, `exactly`", pacman(8, "exactly"), 20),
     ]:

@@ -15,9 +15,11 @@ from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import NoFact
 from hxdsl.errors import HxError
-from hxdsl.explain import change_search, neural, symbolic
 from hxdsl.explain.explainer import Explainer
+from hxdsl.explain.neural import reasons as neural
 from hxdsl.explain.question import Question
+from hxdsl.explain.symbolic import changes
+from hxdsl.explain.symbolic import reasons as symbolic
 from hxdsl.network.layers import Dense, Network
 from tests.explain.systems import REAL, System
 
@@ -172,7 +174,7 @@ def test_with_no_time_nothing_is_said_of_other_reasons_or_of_changes():
 
 
 def test_past_the_budget_a_change_is_minimal_but_not_called_smallest(monkeypatch):
-    monkeypatch.setattr(change_search, "ROUNDS", ())
+    monkeypatch.setattr(changes, "ROUNDS", ())
     result = explain(at_least(12, 24), [True] * 24, Question(why_not=True))
     assert len(chosen(result)) == 13 and result.change.decision == ()
     assert result.guarantee.sufficient and not result.guarantee.smallest

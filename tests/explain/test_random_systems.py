@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from hxdsl.bundle.policy import Policy
-from hxdsl.explain import change_search, neighbours, symbolic
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.question import Question
+from hxdsl.explain.symbolic import changes, neighbours
+from hxdsl.explain.symbolic import reasons as symbolic
 from hxdsl.verifier.query import Region
 from hxdsl.verifier.reasons import sufficient_features
 from tests.explain.systems import FEATURES, MARGIN, BruteForce, random_system
@@ -59,7 +60,7 @@ def method(request, monkeypatch):
     if request.param != "evaluation":
         monkeypatch.setattr(neighbours, "SINGLE_STEPS", 0)
     if request.param == "diagram":
-        for module in (symbolic, change_search):
+        for module in (symbolic, changes):
             monkeypatch.setattr(module, "ROUNDS", ((0, 1_000_000), (10_000_000, 0)))
 
 

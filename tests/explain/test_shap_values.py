@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hxdsl.bundle.signature import Space
-from hxdsl.explain import shap_values
-from hxdsl.explain.shap_values import Attribution, attribute, kernel_shap
+from hxdsl.explain.neural import shap_values
+from hxdsl.explain.neural.shap_values import Attribution, attribute, kernel_shap
 from hxdsl.network.layers import Dense, Network, Relu
 
 

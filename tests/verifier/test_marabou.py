@@ -6,7 +6,7 @@ import pytest
 
 from hxdsl.bundle.policy import Policy
 from hxdsl.errors import HxError
-from hxdsl.explain.export import write_vnnlib
+from hxdsl.explain.neural.vnnlib import write_vnnlib
 from hxdsl.network.layers import Relu
 from hxdsl.verifier import marabou
 from hxdsl.verifier.marabou import MarabouProver

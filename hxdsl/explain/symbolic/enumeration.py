@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from hxdsl.explain.oracle import Variables
 from hxdsl.explain.result import Reasons
-from hxdsl.explain.sat import Spent
-from hxdsl.explain.symbolic import ReasonSearch
+from hxdsl.explain.symbolic.oracle import Variables
+from hxdsl.explain.symbolic.reasons import ReasonSearch
+from hxdsl.explain.symbolic.sat import Spent
 
 IN_ORDER_WORK = 20_000_000
 ANY_ORDER_WORK = 100_000_000

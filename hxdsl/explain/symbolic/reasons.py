@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hxdsl.explain.diagram_search import cheapest_reason
-from hxdsl.explain.neighbours import small_corrections
-from hxdsl.explain.oracle import Costs, Oracle, Variables
-from hxdsl.explain.sat import Cheapest, Sat, Spent
+from hxdsl.explain.symbolic.diagram_search import cheapest_reason
+from hxdsl.explain.symbolic.neighbours import small_corrections
+from hxdsl.explain.symbolic.oracle import Costs, Oracle, Variables
+from hxdsl.explain.symbolic.sat import Cheapest, Sat, Spent
 
 # Work for the SAT solver, then steps for the diagram: neither is known to be the quicker.
 ROUNDS = ((1_000_000, 2_000_000), (10_000_000, 10_000_000), (60_000_000, 0))

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import ceil
 
-from hxdsl.explain import neural
 from hxdsl.explain.case import Case
-from hxdsl.explain.neural import Allowed, Outcome
-from hxdsl.explain.oracle import Oracle, Variables
-from hxdsl.explain.permitted import Permits
+from hxdsl.explain.neural import reasons as neural
+from hxdsl.explain.neural.reasons import Allowed, Outcome
 from hxdsl.explain.result import InputReason
+from hxdsl.explain.symbolic.oracle import Oracle, Variables
+from hxdsl.explain.symbolic.permitted import Permits
 
 Box = dict[int, tuple[int, ...]]  # labels for each selected variable
 

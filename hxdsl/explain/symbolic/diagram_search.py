@@ -9,8 +9,8 @@ import numpy as np
 
 from hxdsl.circuit.diagram import Diagram
 from hxdsl.explain.labeling import Labels
-from hxdsl.explain.oracle import Costs, Variables
-from hxdsl.explain.sat import Effort
+from hxdsl.explain.symbolic.oracle import Costs, Variables
+from hxdsl.explain.symbolic.sat import Effort
 
 # The nodes that the free variables so far can lead to, and the inputs already paid for that
 # have heads still to come.

@@ -10,7 +10,7 @@ from hxdsl.bundle.store import onnx_file
 from hxdsl.errors import HxError, writing
 from hxdsl.explain.case import region_of
 from hxdsl.explain.result import Explanation
-from hxdsl.network.onnx_export import to_onnx
+from hxdsl.network.onnx.export import to_onnx
 from hxdsl.verifier.reasons import keeping
 from hxdsl.verifier.vnnlib import to_vnnlib
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from hxdsl.circuit.cnf import Cnf, literal
 from hxdsl.explain.claims import Goal
 from hxdsl.explain.labeling import Labels
-from hxdsl.explain.neighbours import take_back
-from hxdsl.explain.sat import Effort, Sat
+from hxdsl.explain.symbolic.neighbours import take_back
+from hxdsl.explain.symbolic.sat import Effort, Sat
 
 Variables = frozenset[int]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hxdsl.explain.claims import Goal
-from hxdsl.explain.sat import Effort
+from hxdsl.explain.symbolic.sat import Effort
 
 SINGLE_STEPS, PAIR_STEPS = 2_000_000_000, 20_000_000  # of evaluation
 LONGEST_PREFIX = 1_000

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from hxdsl.circuit.circuit import FALSE, TRUE, Wire
 from hxdsl.circuit.cnf import Cnf, gate_clauses, literal
-from hxdsl.explain.oracle import Oracle, Variables, within
-from hxdsl.explain.sat import Sat, Spent
+from hxdsl.explain.symbolic.oracle import Oracle, Variables, within
+from hxdsl.explain.symbolic.sat import Sat, Spent
 
 WORK = 20_000_000  # for each question
 

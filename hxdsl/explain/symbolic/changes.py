@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from hxdsl.circuit.diagram import Diagram
 from hxdsl.explain.clock import Clock
-from hxdsl.explain.diagram_search import nearest_labeling
-from hxdsl.explain.oracle import Costs, Oracle
-from hxdsl.explain.sat import Cheapest, Spent
-from hxdsl.explain.symbolic import MINIMAL_WORK, ROUNDS
+from hxdsl.explain.symbolic.diagram_search import nearest_labeling
+from hxdsl.explain.symbolic.oracle import Costs, Oracle
+from hxdsl.explain.symbolic.reasons import MINIMAL_WORK, ROUNDS
+from hxdsl.explain.symbolic.sat import Cheapest, Spent
 
 MOST_FORBIDDEN = 5_000  # heads that share a picture have no end of combinations
 

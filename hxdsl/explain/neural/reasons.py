@@ -56,7 +56,7 @@ def prove(case: Case, index: int, allowed: Allowed, stop: Stop, lower_bound: boo
 
 
 def attribute(case: Case, index: int, allowed: Allowed) -> Outcome:
-    from hxdsl.explain import shap_values
+    from hxdsl.explain.neural import shap_values
 
     started, name = time.monotonic(), case.input(index).network
     assert name is not None

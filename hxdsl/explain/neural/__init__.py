@@ -1,0 +1,1 @@
+"""From selected labels down to features, by the verifier or by SHAP."""

@@ -1,0 +1,1 @@
+"""Searches among labelings. They know the circuit, and nothing of networks or values."""
