@@ -114,7 +114,7 @@ def _import_networks(spec: Spec, given: Mapping[str, Path]) -> dict[str, Classif
     networks = {}
     for name, network in spec.networks.items():
         if weights := given.get(name, network.weights):
-            from hxdsl.network.onnx_import import import_onnx
+            from hxdsl.network.onnx.importer import import_onnx
 
             settings = network.reader, network.mean, network.std, network.threshold
             networks[name] = import_onnx(weights, *settings)

@@ -14,7 +14,7 @@ from hxdsl.bundle.swap import flush, swap_folders
 from hxdsl.circuit.cnf import dimacs
 from hxdsl.errors import HxError, writing
 from hxdsl.network.layers import Network
-from hxdsl.network.onnx_export import to_onnx
+from hxdsl.network.onnx.export import to_onnx
 
 
 @contextmanager

@@ -5,8 +5,8 @@ import numpy as np
 from hxdsl.arrays import Floats
 from hxdsl.bundle.signature import Head, Reader, Space
 from hxdsl.network.layers import Classifier, Network
-from hxdsl.network.onnx_export import to_onnx
-from hxdsl.network.onnx_runtime import Session
+from hxdsl.network.onnx.export import to_onnx
+from hxdsl.network.onnx.runtime import Session
 
 LEAST_MARGIN = 1e-4
 _SAFETY = 10

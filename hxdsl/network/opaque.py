@@ -9,8 +9,8 @@ import numpy as np
 
 from hxdsl.arrays import Floats
 from hxdsl.errors import HxError
-from hxdsl.network.onnx_file import read_model
-from hxdsl.network.onnx_runtime import Session
+from hxdsl.network.onnx.file import read_model
+from hxdsl.network.onnx.runtime import Session
 
 
 @dataclass(frozen=True, eq=False)

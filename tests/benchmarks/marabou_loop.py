@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hxdsl.bundle.signature import Head, Reader, Space
-from hxdsl.network.onnx_export import to_onnx
+from hxdsl.network.onnx.export import to_onnx
 
 with warnings.catch_warnings(action="ignore"):
     from maraboupy import Marabou, MarabouUtils

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import hxdsl
 from hxdsl.bundle.signature import Head, Reader, Space
-from hxdsl.network.onnx_import import import_onnx
+from hxdsl.network.onnx.importer import import_onnx
 from hxdsl.verifier.orders import paper_order
 from hxdsl.verifier.query import Region
 from hxdsl.verifier.reasons import sufficient_features

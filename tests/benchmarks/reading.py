@@ -16,12 +16,12 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from hxdsl.network.layers import Conv, Dense, MaxPool, Network, Relu, Window
-from hxdsl.network.onnx_export import to_onnx
-from hxdsl.network.onnx_import import import_onnx
-from hxdsl.network.onnx_runtime import Session
+from hxdsl.network.onnx.export import to_onnx
+from hxdsl.network.onnx.importer import import_onnx
+from hxdsl.network.onnx.runtime import Session
 from hxdsl.reading.instances import from_values
 from hxdsl.spec.model import DataSource
-from hxdsl.training.sources import load_examples
+from hxdsl.training.sources.examples import load_examples
 from tests.network.models import image, points, reader
 from tests.reading.signatures import signature
 from tests.verifier.cases import dense_network

@@ -8,8 +8,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from hxdsl.errors import HxError
 from hxdsl.network.layers import Conv, Dense, Network, Relu
-from hxdsl.network.onnx_graph import Writer
-from hxdsl.network.onnx_import import import_onnx
+from hxdsl.network.onnx.graph import Writer
+from hxdsl.network.onnx.importer import import_onnx
 from hxdsl.network.opaque import OpaqueNetwork
 from tests.network.models import image, points, reader
 
@@ -43,7 +43,7 @@ def test_channels_last_with_uneven_padding(auto_pad, tmp_path):
 
 
 def test_layers_that_disagree_with_onnxruntime_are_never_used(tmp_path, monkeypatch):
-    from hxdsl.network.onnx_operators import OPERATORS
+    from hxdsl.network.onnx.operators import OPERATORS
 
     monkeypatch.setitem(OPERATORS, "Relu", lambda call: call.x)
     onnx.save(keras_like(), tmp_path / "m.onnx")

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 from hxdsl.bundle.signature import Head, Reader
 from hxdsl.errors import HxError
 from hxdsl.network.layers import Network
-from hxdsl.network.onnx_import import import_onnx
+from hxdsl.network.onnx.importer import import_onnx
 from tests.network.models import points, reader, vector
 
 skl2onnx = pytest.importorskip("skl2onnx")

@@ -12,8 +12,8 @@ from hxdsl.bundle.signature import Head, Reader
 from hxdsl.errors import HxError
 from hxdsl.network.labels import read_labels
 from hxdsl.network.layers import Conv, Dense, Network, Relu
-from hxdsl.network.onnx_export import to_onnx
-from hxdsl.network.onnx_import import import_onnx
+from hxdsl.network.onnx.export import to_onnx
+from hxdsl.network.onnx.importer import import_onnx
 from hxdsl.network.opaque import OpaqueNetwork
 from tests.network.models import image, points, reader, vector
 

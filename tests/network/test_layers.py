@@ -9,8 +9,8 @@ from hxdsl.network.labels import read_labels
 from hxdsl.network.layers import Dense, MaxPool, Network, Relu
 from hxdsl.network.margin import measure_margin
 from hxdsl.network.matrices import pool_groups, sparse
-from hxdsl.network.onnx_export import to_onnx
-from hxdsl.network.onnx_import import import_onnx
+from hxdsl.network.onnx.export import to_onnx
+from hxdsl.network.onnx.importer import import_onnx
 from tests.network.models import points, random_network, reader, vector
 
 

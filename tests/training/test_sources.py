@@ -12,7 +12,8 @@ from hxdsl.bundle.signature import Head, Reader, Space
 from hxdsl.errors import HxError
 from hxdsl.spec.model import DataSource
 from hxdsl.training import sources_pool
-from hxdsl.training.sources import load_examples, load_tasks
+from hxdsl.training.sources.examples import load_examples
+from hxdsl.training.sources.tasks import load_tasks
 from tests.reading.signatures import COLOUR, GREY, REAL, SCENE, pixels, signature
 
 PICTURES, CLASSES = pixels(5, 4, 6), np.array([2, 7, 0, 1, 2], np.uint8)

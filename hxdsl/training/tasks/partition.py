@@ -12,7 +12,8 @@ from hxdsl.spec.model import Data, DataSource, Spec
 from hxdsl.training.dataset import Pool, Tasks
 from hxdsl.training.goal import Goal
 from hxdsl.training.layout import Layout
-from hxdsl.training.sources import load_examples, load_tasks
+from hxdsl.training.sources.examples import load_examples
+from hxdsl.training.sources.tasks import load_tasks
 from hxdsl.training.tasks import splits
 from hxdsl.training.tasks.batch import Labelled, subset
 from hxdsl.training.tasks.drawing import Drawer, Stock

@@ -20,7 +20,7 @@ from hxdsl.network.layers import (
     Shape,
     Window,
 )
-from hxdsl.network.onnx_graph import Writer, rows_of
+from hxdsl.network.onnx.graph import Writer, rows_of
 from hxdsl.network.opaque import OpaqueNetwork
 
 

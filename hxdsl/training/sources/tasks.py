@@ -1,11 +1,11 @@
-"""Loads what a spec's `data` block names."""
+"""Whole tasks: instances with their answers, and any labels that they carry."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from hxdsl.bundle.signature import Group, Input, Reader, Signature
+from hxdsl.bundle.signature import Group, Input, Signature
 from hxdsl.errors import HxError
 from hxdsl.reading.answers import ANSWER, read_answer
 from hxdsl.reading.fields import names_of, read_fields, tidy
@@ -13,20 +13,12 @@ from hxdsl.reading.instances import at, json_records, table_records
 from hxdsl.reading.labels import flatten, label_of, split_text
 from hxdsl.reading.sampler import Sampler
 from hxdsl.spec.model import DataSource
-from hxdsl.training.dataset import Pool, Tasks
-from hxdsl.training.sources_examples import READERS, Examples
-from hxdsl.training.sources_pool import PoolWriter, positions_of
-from hxdsl.training.sources_python import called, items
+from hxdsl.training.dataset import Tasks
+from hxdsl.training.sources.pool import PoolWriter, positions_of
+from hxdsl.training.sources.python import called, items
 from hxdsl.values import Decision, Value
 
 _LABELS = "labels"
-
-
-def load_examples(source: DataSource, reader: Reader) -> Pool:
-    """In the source's own order, which may be sorted by class."""
-    examples = Examples(reader)
-    READERS[source.kind](source, examples)
-    return examples.finish(str(source.paths[0]) if source.paths else f"{source.kind}()")
 
 
 def load_tasks(

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hxdsl.arrays import Floats, Ints
-from hxdsl.network.folding import require_room, side_by_side
 from hxdsl.network.layers import Dense, Layer, Network, Relu, Scale
+from hxdsl.network.onnx.folding import require_room, side_by_side
 
 
 @dataclass(frozen=True, slots=True, eq=False)

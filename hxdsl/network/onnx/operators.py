@@ -9,9 +9,9 @@ import numpy as np
 from onnx import TensorProto
 
 from hxdsl.arrays import Floats
-from hxdsl.network.folding import Unboundable, require_room
 from hxdsl.network.layers import AvgPool, Conv, Layer, MaxPool, Window
-from hxdsl.network.traced import Traced, then
+from hxdsl.network.onnx.folding import Unboundable, require_room
+from hxdsl.network.onnx.traced import Traced, then
 
 
 @dataclass(frozen=True, slots=True)

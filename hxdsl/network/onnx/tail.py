@@ -7,7 +7,7 @@ import numpy as np
 from onnx import GraphProto, NodeProto, helper
 from onnx.numpy_helper import to_array
 
-from hxdsl.network.onnx_graph import Writer, attributes, reads, replace, reshaped
+from hxdsl.network.onnx.graph import Writer, attributes, reads, replace, reshaped
 
 # These keep the order of the scores, so the label can be read before them.
 _ORDER_KEEPING = {"Cast", "ZipMap", "Softmax", "LogSoftmax", "Sigmoid", "Log", "Exp", "ArgMax"}

@@ -23,11 +23,18 @@ from hxdsl.reading.sampler import Sampler
 from hxdsl.reading.samples import Sample, checked, stacked, wrong_shape
 from hxdsl.spec.model import DataSource
 from hxdsl.training.dataset import Pool
-from hxdsl.training.sources_pool import PoolWriter, positions_of
-from hxdsl.training.sources_python import called, items
+from hxdsl.training.sources.pool import PoolWriter, positions_of
+from hxdsl.training.sources.python import called, items
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _NPZ_NAMES = (("x", "y"), ("images", "labels"), ("x_train", "y_train"), ("data", "target"))
+
+
+def load_examples(source: DataSource, reader: Reader) -> Pool:
+    """In the source's own order, which may be sorted by class."""
+    examples = Examples(reader)
+    READERS[source.kind](source, examples)
+    return examples.finish(str(source.paths[0]) if source.paths else f"{source.kind}()")
 
 
 class Examples:

@@ -12,15 +12,15 @@ from hxdsl.arrays import Bools, Floats
 from hxdsl.bundle.signature import Head, Reader
 from hxdsl.errors import HxError
 from hxdsl.network.labels import head_slices
-from hxdsl.network.onnx_graph import (
+from hxdsl.network.onnx.graph import (
     Writer,
     attributes,
     keep_only,
     replace,
     rows_of,
 )
-from hxdsl.network.onnx_runtime import Session
-from hxdsl.network.onnx_tail import Scores, Tail, class_names
+from hxdsl.network.onnx.runtime import Session
+from hxdsl.network.onnx.tail import Scores, Tail, class_names
 from hxdsl.reading.labels import find_label, spell_labels
 
 _VOTING = {"TreeEnsembleClassifier", "TreeEnsemble", "TopK"}

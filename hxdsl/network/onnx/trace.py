@@ -12,12 +12,12 @@ from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, helper
 from onnx.numpy_helper import from_array, to_array
 
 from hxdsl.arrays import Floats
-from hxdsl.network.folding import Unboundable, simplify
 from hxdsl.network.layers import Network
-from hxdsl.network.onnx_graph import attributes, copy_of, reads, replace, reshaped
-from hxdsl.network.onnx_operators import MOVES, OPERATORS, Call
-from hxdsl.network.onnx_runtime import Session
-from hxdsl.network.traced import Traced, concatenated
+from hxdsl.network.onnx.folding import Unboundable, simplify
+from hxdsl.network.onnx.graph import attributes, copy_of, reads, replace, reshaped
+from hxdsl.network.onnx.operators import MOVES, OPERATORS, Call
+from hxdsl.network.onnx.runtime import Session
+from hxdsl.network.onnx.traced import Traced, concatenated
 
 _EXACT_IN_FLOAT32 = 1 << 24
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from hxdsl.bundle.signature import Reader
 from hxdsl.errors import HxError
-from hxdsl.network.folding import Unboundable
 from hxdsl.network.layers import Network
 from hxdsl.network.margin import probe_points
-from hxdsl.network.onnx_file import read_model
-from hxdsl.network.onnx_inputs import attach_input
-from hxdsl.network.onnx_outputs import attach_output
-from hxdsl.network.onnx_runtime import Session
-from hxdsl.network.onnx_trace import trace
+from hxdsl.network.onnx.file import read_model
+from hxdsl.network.onnx.folding import Unboundable
+from hxdsl.network.onnx.inputs import attach_input
+from hxdsl.network.onnx.outputs import attach_output
+from hxdsl.network.onnx.runtime import Session
+from hxdsl.network.onnx.trace import trace
 from hxdsl.network.opaque import OpaqueNetwork
 from hxdsl.network.storage import check_network
 from hxdsl.reading.archives import reading

@@ -9,7 +9,7 @@ from onnx.numpy_helper import to_array
 from hxdsl.bundle.signature import Space
 from hxdsl.errors import HxError
 from hxdsl.limits import PARAMETERS
-from hxdsl.network.onnx_graph import Writer, attributes, replace, rows_of
+from hxdsl.network.onnx.graph import Writer, attributes, replace, rows_of
 
 Dims = tuple[int | None, ...]  # None where the graph leaves the size open
 
