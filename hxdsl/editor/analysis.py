@@ -16,7 +16,7 @@ from hxdsl.spec.loader import Checker
 from hxdsl.spec.rules import defined
 from hxdsl.syntax import scallop_tree as scallop
 from hxdsl.syntax import spec_tree as tree
-from hxdsl.syntax.collector import collector_paused
+from hxdsl.syntax.headroom import headroom
 from hxdsl.syntax.scallop_tokens import RESERVED
 from hxdsl.syntax.spec_tokens import TOKEN
 
@@ -33,7 +33,7 @@ class Entry:
 
 
 class Analysis:
-    @collector_paused()
+    @headroom
     def __init__(self, source: Source, earlier: "Analysis | None" = None) -> None:
         """`earlier` still knows the names while a half-typed rule does not parse."""
         self.source = source

@@ -16,7 +16,7 @@ from hxdsl.logic.sources import read_facts, resolve_imports
 from hxdsl.logic.strata import Stratum, Uses, stratify
 from hxdsl.logic.translation import Translation
 from hxdsl.syntax import scallop_tree as tree
-from hxdsl.syntax.collector import collector_paused
+from hxdsl.syntax.headroom import headroom
 from hxdsl.syntax.scallop_text import query_name
 
 _HINTS_TO_SCALLOP = ("goal", "storage", "scheduler", "no_temp_relation")  # they change no result
@@ -48,7 +48,7 @@ class CheckedProgram:
         return Uses(self.strata)
 
 
-@collector_paused()
+@headroom
 def check(
     program: tree.Program,
     inputs: Sequence[InputRelation] = (),

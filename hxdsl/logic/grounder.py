@@ -12,13 +12,13 @@ from hxdsl.logic.engine import Engine
 from hxdsl.logic.ledger import Ledger, Values
 from hxdsl.logic.stand_ins import Intervals, StandIns
 from hxdsl.logic.tracing import pack
-from hxdsl.syntax.collector import collector_paused
+from hxdsl.syntax.headroom import headroom
 from hxdsl.values import Row
 
 __all__ = ["InputFact", "evaluate", "ground"]
 
 
-@collector_paused()
+@headroom
 def ground(
     checked: CheckedProgram,
     sizes: Sequence[int],
@@ -40,7 +40,7 @@ def ground(
     return GroundProgram(ledger.builder.finish(), relations, checked.inputs, trace)
 
 
-@collector_paused()
+@headroom
 def evaluate(checked: CheckedProgram) -> dict[str, list[Row]]:
     """The sorted rows of the shown relations of a program without inputs."""
     ledger = Ledger(Builder(()), traced=False)

@@ -21,6 +21,7 @@ from hxdsl.logic.clauses import (
 )
 from hxdsl.logic.scalars import FLOATS, INTEGERS, NUMBERS, SIGNED, bounds
 from hxdsl.syntax import scallop_tree as tree
+from hxdsl.syntax.headroom import headroom
 from hxdsl.syntax.scallop_text import Writer
 from hxdsl.syntax.scallop_tokens import quote
 
@@ -30,6 +31,7 @@ _MISREAD = re.compile(r"(?<=\\)(?=[trn0'])")
 _CASTABLE = ("i32", "usize", "i8")  # the only integers that Scallop casts to other numbers
 
 
+@headroom
 def to_scallop(checked: CheckedProgram) -> str:
     """Inputs are declared and left empty, and the needed relations are queried."""
     declared = {

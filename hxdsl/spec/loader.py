@@ -27,6 +27,7 @@ from hxdsl.spec.rules import (
 from hxdsl.spec.sections import check_data, check_explain, check_train, data_form
 from hxdsl.spec.tables import check_learn, only_from_inputs, with_relations
 from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.headroom import headroom
 from hxdsl.syntax.scallop_parser import parse_scallop
 from hxdsl.syntax.spec_parser import parse_spec
 from hxdsl.syntax.spec_tokens import significant
@@ -39,6 +40,7 @@ def load_spec(path: Path) -> Spec:
     return check_source(read_source(path))
 
 
+@headroom
 def check_source(source: Source) -> Spec:
     return Checker(source).spec()
 

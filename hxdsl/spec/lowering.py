@@ -19,6 +19,7 @@ from hxdsl.spec.mistakes import blamed_on, mistake
 from hxdsl.spec.model import Choice, Columns, InputSpec, LearnSpec, Real, Spec
 from hxdsl.spec.rules import learned_source
 from hxdsl.spec.variables import Alternatives, column_alternatives, head_alternatives
+from hxdsl.syntax.headroom import headroom
 
 if TYPE_CHECKING:
     from hxdsl.induction.rules import Learned
@@ -37,6 +38,7 @@ class Lowered:
     learned: "dict[str, Learned]"  # by relation
 
 
+@headroom
 def lower(spec: Spec) -> Lowered:
     learned = {learn.relation: _learn(learn, spec) for learn in spec.learns}
     checked = spec.rules.with_learned([source for _, source in learned.values()])

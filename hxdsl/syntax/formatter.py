@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 
 from hxdsl.errors import HxError, Source, SourceError
 from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.headroom import headroom
 from hxdsl.syntax.scallop_parser import parse_scallop
 from hxdsl.syntax.scallop_tokens import ITEM_WORDS
 from hxdsl.syntax.spec_parser import parse_spec
@@ -38,6 +39,7 @@ class _Line:
         return all(is_comment(token.text) for token in self.tokens)
 
 
+@headroom
 def format_source(source: Source) -> str:
     """Raises SourceError if the text does not parse."""
     meaning = _meaning(source)

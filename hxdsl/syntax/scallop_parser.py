@@ -1,24 +1,20 @@
 """Scallop text to its tree."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from importlib.resources import files
-from typing import Any, cast
-
-from lark import Lark
 
 from hxdsl import limits
 from hxdsl.errors import Diagnostic, Source, SourceError
 from hxdsl.syntax import scallop_tree as tree
-from hxdsl.syntax.collector import collector_paused
-from hxdsl.syntax.scallop_driver import Driver, UnexpectedTokenError
+from hxdsl.syntax.driver import Driver, UnexpectedTokenError
+from hxdsl.syntax.headroom import headroom
+from hxdsl.syntax.lexer import END, UNCLOSED_COMMENT, Lexer, Token
 from hxdsl.syntax.scallop_reductions import PRECEDENCE, Reductions
-from hxdsl.syntax.scallop_tokens import ITEM_WORDS, RESERVED, Lexer, Token
+from hxdsl.syntax.scallop_tokens import ITEM_WORDS, RESERVED
+from hxdsl.syntax.tables import tables_of
 
 _MOST_MISTAKES = 50
-_FRAMES_A_LEVEL = 6  # of the passes that recurse over the tree
 _CONNECTIVES = ("and", "or", "implies", "/\\", "\\/", "=>")
 _EXPECTED = {
     "RPAR": "`)`", "RBRACE": "`}`", "RSQB": "`]`", "THEN": "`then`", "ELSE": "`else`",
@@ -27,17 +23,12 @@ _EXPECTED = {
 }  # fmt: skip
 
 
-def grammar_text() -> str:
-    return files("hxdsl.grammar").joinpath("scallop.lark").read_text(encoding="utf-8")
-
-
 @cache
-def _front_end() -> tuple[Lexer, Driver, Lark]:
-    parser = Lark(grammar_text(), parser="lalr", lexer="basic", transformer=Reductions())
-    return Lexer(parser.terminals), Driver(parser), parser
+def _front_end() -> tuple[Lexer, Driver]:
+    return Lexer(tables_of("scallop")), Driver(tables_of("scallop"), Reductions())
 
 
-@collector_paused()
+@headroom
 def parse_scallop(
     source: Source, start: int = 0, end: int | None = None, line: int | None = None
 ) -> tree.Program:
@@ -47,14 +38,14 @@ def parse_scallop(
     """
     end = len(source.text) if end is None else end
     limits.SOURCE_BYTES.check(end - start, source.name)
-    lexer, driver, parser = _front_end()
+    lexer, driver = _front_end()
+    line = line or source.text.count("\n", 0, start) + 1
     deepest = limits.NESTING.value
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 500 + _FRAMES_A_LEVEL * deepest))
     items: list[tree.Item] = []
     mistakes: list[Diagnostic] = []
-    for tokens in _item_tokens(lexer.tokens(source, start, end, line)):
+    for tokens in _item_tokens(lexer.tokens(source, source.text, start, end, line)):
         try:
-            item = _parse_item(driver, parser, tokens)
+            item = _parse_item(driver, tokens)
             if len(tokens) > deepest and not isinstance(item, tree.FactSet):
                 _check_depth(item, deepest)
             items.append(item)
@@ -84,14 +75,14 @@ def _ends_item(last: Token, word: Token) -> bool:
     return last.value != "extern" and not used_as_name
 
 
-def _parse_item(driver: Driver, parser: Lark, tokens: list[Token]) -> tree.Item:
+def _parse_item(driver: Driver, tokens: list[Token]) -> tree.Item:
     last = tokens[-1]
-    tokens.append(Token("$END", "", last.source, last.line, last.column + len(last.value)))
+    tokens.append(last.end())
     try:
         item: tree.Item = driver.parse(tokens)[0]
     except UnexpectedTokenError as error:
         position = tokens.index(error.token)
-        raise SourceError([_unexpected(parser, tokens[:position], tokens[position])]) from None
+        raise SourceError([_unexpected(driver, tokens[:position], tokens[position])]) from None
     if isinstance(item, tree.Rule | tree.AggregateRule) and last.line > item.span.line:
         return replace(item, last_line=last.line)
     return item
@@ -105,13 +96,15 @@ def _check_depth(item: tree.Node, deepest: int) -> None:
         raise SourceError([Diagnostic(level[0].span, limits.NESTING.refusal, limits.NESTING.hint)])
 
 
-def _unexpected(parser: Lark, before: list[Token], token: Token) -> Diagnostic:
-    if token.type == "unclosed_comment":
+def _unexpected(driver: Driver, before: list[Token], token: Token) -> Diagnostic:
+    if token.type == UNCLOSED_COMMENT:
         return Diagnostic(replace(token.span, width=2), "this comment is never closed")
     if token.value == '"':
         return Diagnostic(token.span, "this string is never closed")
     found = f"unexpected `{token.value[:40]}`" if token.value else "this item ends too early"
-    return Diagnostic(token.span, found, _advice(before, token) or _expected(parser, before))
+    return Diagnostic(
+        token.span, found, _advice(before, token) or _expected(driver.accepted(before))
+    )
 
 
 def _advice(before: list[Token], token: Token) -> str | None:
@@ -134,13 +127,7 @@ def _advice(before: list[Token], token: Token) -> str | None:
     return None
 
 
-def _expected(parser: Lark, before: list[Token]) -> str:
-    state = cast(Any, parser.parse_interactive())
-    for token in before:
-        state.feed_token(token)
-    # `accepts` copies the parser for each terminal, and needs none of the tree.
-    state.parser_state.value_stack[:] = [None] * len(state.parser_state.value_stack)
-    accepted = state.accepts()
-    if "$END" in accepted:
+def _expected(accepted: set[str]) -> str:
+    if END in accepted:
         return "expected `,`, `and`, `or` or the next item, which starts with a word such as `rel`"
     return "expected " + next((text for k, text in _EXPECTED.items() if k in accepted), "more")

@@ -1,17 +1,18 @@
-"""What each rule of `scallop.lark` becomes in the tree. Lark calls these as it parses."""
+"""What each rule of `scallop.lark` becomes in the tree. The driver calls these as it parses."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, groupby
 from typing import Any, NoReturn, TypeAlias
 
-from lark import Transformer
-
 from hxdsl.errors import Diagnostic, SourceError, Span
 from hxdsl.syntax import scallop_tree as tree
-from hxdsl.syntax.scallop_tokens import TYPE_NAMES, Token, unescape
+from hxdsl.syntax.lexer import Token
+from hxdsl.syntax.scallop_tokens import TYPE_NAMES, unescape
 
-Parts: TypeAlias = list[Any]  # tokens and finished nodes, in the order of the grammar's rule
+Nodes: TypeAlias = tuple[tree.Node, ...]
+Several: TypeAlias = tuple[tuple[Any, ...], bool]  # rows or heads, and whether `;` parts them
 
 PRECEDENCE = {
     "&&": 1, "||": 1, "^": 1, "==": 2, "!=": 2, "<": 2, "<=": 2, ">": 2, ">=": 2,
@@ -56,13 +57,6 @@ def _literal(token: Token) -> tree.Constant:
     return tree.Constant(span, "symbol", text[2:-1])
 
 
-def _signed(sign: Token, operand: tree.Node) -> tree.Node:
-    match sign.value, operand:
-        case "-", tree.Constant(kind="integer" | "float" as kind, value=int() | float() as number):
-            return tree.Constant(replace(sign.span, width=operand.span.width + 1), kind, -number)
-    return tree.Operation(sign.span, sign.value, (operand,))
-
-
 def _listed(node: tree.Node | None, *allowed: type) -> tuple[Any, ...]:
     """`x, y` parses as a formula until the token after it shows that it lists variables."""
     parts = node.parts if isinstance(node, tree.And) else () if node is None else (node,)
@@ -72,52 +66,56 @@ def _listed(node: tree.Node | None, *allowed: type) -> tuple[Any, ...]:
     return parts
 
 
-def _joined(kind: type[tree.And] | type[tree.Or], parts: Parts) -> Any:
+def _joined(kind: type[tree.And] | type[tree.Or], parts: list[Any]) -> Any:
     return parts[0] if len(parts) == 1 else kind(parts[0].span, tuple(parts))
 
 
-def _split(parts: Parts, words: tuple[str, ...]) -> list[Parts]:
+def _split(parts: Iterable[Any], words: tuple[str, ...]) -> list[list[Any]]:
     runs = groupby(parts, lambda part: isinstance(part, Token) and part.value in words)
     return [list(run) for is_word, run in runs if not is_word]
 
 
-class Reductions(Transformer[Any, Any]):
-    def attribute(self, parts: Parts) -> tree.Attribute:
-        name, *settings = filter(None, parts)
+class Reductions:
+    """A part in `[ ]` that was left out comes as None."""
+
+    def _gathered(self, *parts: Any) -> tuple[Any, ...]:
+        return parts
+
+    start = arguments = cells = parameters = keys = _gathered
+
+    def attribute(self, name: Token, *given: Any) -> tree.Attribute:
+        settings = tuple(filter(None, given))
         if settings and isinstance(settings[0], tuple):
-            settings = [self.setting([None, value]) for value in settings[0]]
-        return tree.Attribute(name.span, name.value, tuple(settings))
+            settings = tuple(self.setting(None, value) for value in settings[0])
+        return tree.Attribute(name.span, name.value, settings)
 
-    def setting(self, parts: Parts) -> tree.Setting:
-        name, value = parts
-        return tree.Setting((name or value).span, name and name.value, value.value)
+    def setting(self, name: Token | None, value: Any) -> tree.Setting:
+        return tree.Setting((name or value).span, name.value if name else None, value.value)
 
-    def setting_list(self, parts: Parts) -> tree.Setting:
+    def setting_list(self, opening: Token | tree.Node, *items: Any) -> tree.Setting:
         """Inner lists are flattened, as no attribute that we know takes any."""
-        lists = (p.value if isinstance(p.value, tuple) else (p.value,) for p in parts[1:])
-        return tree.Setting(parts[0].span, None, tuple(chain.from_iterable(lists)))
+        lists = (item.value if isinstance(item.value, tuple) else (item.value,) for item in items)
+        return tree.Setting(opening.span, None, tuple(chain.from_iterable(lists)))
 
-    def setting_values(self, parts: Parts) -> tree.Setting:
-        return self.setting_list([parts[0][0], *parts[0]])
+    def setting_values(self, values: Nodes) -> tree.Setting:
+        return self.setting_list(values[0], *values)
 
-    def import_(self, parts: Parts) -> tree.Import:
-        return tree.Import(parts[1].span, str(_literal(parts[1]).value))
+    def import_(self, _: Token, path: Token) -> tree.Import:
+        return tree.Import(path.span, str(_literal(path).value))
 
-    def constants(self, parts: Parts) -> tree.Constants:
-        return tree.Constants(parts[0].span, tuple(parts))
+    def constants(self, *definitions: tree.Definition) -> tree.Constants:
+        return tree.Constants(definitions[0].span, definitions)
 
-    def constant(self, parts: Parts) -> tree.Definition:
-        name, declared, value = parts
-        return tree.Definition(name.span, _name(name), declared and _type(declared), value)
+    def constant(self, name: Token, declared: Token | None, value: tree.Node) -> tree.Definition:
+        return tree.Definition(name.span, _name(name), _type(declared) if declared else None, value)
 
-    def query(self, parts: Parts) -> tree.Query:
-        return tree.Query(parts[0].span, parts[0])
+    def query(self, target: tree.Atom | tree.Variable) -> tree.Query:
+        return tree.Query(target.span, target)
 
-    def subtype(self, parts: Parts) -> tree.Alias:
-        return tree.Alias(parts[0].span, _name(parts[0]), _type(parts[1]))
+    def subtype(self, name: Token, parent: Token) -> tree.Alias:
+        return tree.Alias(name.span, _name(name), _type(parent))
 
-    def named_type(self, parts: Parts) -> tree.Item:
-        name, first, *others = parts
+    def named_type(self, name: Token, first: Any, *others: Any) -> tree.Item:
         for other in others:
             if type(other) is not type(first):
                 _refuse(other.span, "either every variant has parentheses, or none has")
@@ -127,56 +125,55 @@ class Reductions(Transformer[Any, Any]):
             return tree.Enum(name.span, _name(name), (first, *others))
         return tree.Alias(name.span, _name(name), tree.Name(first.span, first.name))
 
-    def member(self, parts: Parts) -> tree.Definition:
-        return tree.Definition(parts[0].span, parts[0].value, None, parts[1])
+    def member(self, name: Token, value: tree.Node | None) -> tree.Definition:
+        return tree.Definition(name.span, name.value, None, value)
 
-    def constructor(self, parts: Parts) -> tree.Shape:
-        columns = [tree.Column(part.span, None, _type(part)) for part in parts[1:]]
-        return self.relation_type([parts[0], *columns])
+    def constructor(self, name: Token, *types: Token) -> tree.Shape:
+        return self.relation_type(name, *(self.column(None, None, kind) for kind in types))
 
-    def relation_types(self, parts: Parts) -> tree.RelationTypes:
-        return tree.RelationTypes(parts[0].span, tuple(parts))
+    def relation_types(self, *shapes: tree.Shape) -> tree.RelationTypes:
+        return tree.RelationTypes(shapes[0].span, shapes)
 
-    def relation_type(self, parts: Parts) -> tree.Shape:
-        return tree.Shape(parts[0].span, _name(parts[0]), tuple(parts[1:]))
+    def relation_type(self, name: Token, *columns: tree.Column) -> tree.Shape:
+        return tree.Shape(name.span, _name(name), columns)
 
-    def column(self, parts: Parts) -> tree.Column:
-        mode, name, declared = parts
+    def column(self, mode: Token | None, name: Token | None, declared: Token) -> tree.Column:
         bound = mode is not None and mode.value == "bound"
-        return tree.Column(declared.span, name and _name(name), _type(declared), bound)
+        return tree.Column(declared.span, _name(name) if name else None, _type(declared), bound)
 
-    def function_type(self, parts: Parts) -> NoReturn:
-        _refuse(parts[0].span, f"the plug-in function `${parts[0].value}` is not supported")
+    def function_type(self, name: Token, *_: Any) -> NoReturn:
+        _refuse(name.span, f"the plug-in function `${name.value}` is not supported")
 
-    def fact_set(self, parts: Parts) -> tree.FactSet:
-        name, (rows, exclusive) = parts
+    def fact_set(self, name: Token, listed: Several) -> tree.FactSet:
+        rows, exclusive = listed
         tags = (row[0].span for row in rows if isinstance(row, list))
         uncertain = next(tags, name.span if exclusive else None)
         plain = tuple(row[1] if isinstance(row, list) else row for row in rows)
         return tree.FactSet(name.span, _name(name), plain, uncertain)
 
-    def rows(self, parts: Parts) -> tuple[Parts, bool]:
-        return parts, False
+    def tagged_row(self, tag: tree.Constant, cells: Nodes) -> list[Any]:
+        return [tag, cells]
 
-    def exclusive_rows(self, parts: Parts) -> tuple[Parts, bool]:
-        return parts, True
+    def rows(self, *rows: Any) -> Several:
+        return rows, False
+
+    def exclusive_rows(self, *rows: Any) -> Several:
+        return rows, True
 
     head, exclusive_head = rows, exclusive_rows
-    tagged_row = list
-    start = arguments = cells = parameters = keys = tuple
 
-    def rule(self, parts: Parts) -> tree.Rule:
-        tag, (heads, exclusive), body = parts
+    def rule(self, tag: tree.Node | None, listed: Several, body: tree.Node | None) -> tree.Rule:
+        heads, exclusive = listed
         uncertain = tag.span if tag else heads[0].span if exclusive else None
-        return tree.Rule(heads[0].span, tuple(heads), body, uncertain)
+        return tree.Rule(heads[0].span, heads, body, uncertain)
 
-    def aggregate_rule(self, parts: Parts) -> tree.AggregateRule:
-        return tree.AggregateRule(parts[0].span, _name(parts[0]), parts[1])
+    def aggregate_rule(self, name: Token, aggregate: tree.Aggregate) -> tree.AggregateRule:
+        return tree.AggregateRule(name.span, _name(name), aggregate)
 
-    def conjunction(self, parts: Parts) -> tree.And:
-        return tree.And(parts[0].span, tuple(parts))
+    def conjunction(self, *parts: tree.Node) -> tree.And:
+        return tree.And(parts[0].span, parts)
 
-    def connected(self, parts: Parts) -> tree.Node:
+    def connected(self, *parts: tree.Node | Token) -> tree.Node:
         sides = [
             _joined(tree.Or, [_joined(tree.And, run[::2]) for run in _split(side, ("or", "\\/"))])
             for side in _split(parts, ("implies", "=>"))
@@ -185,52 +182,42 @@ class Reductions(Transformer[Any, Any]):
             _refuse(sides[2].span, "`implies` cannot be chained", "add parentheses")
         return tree.Implies(sides[0].span, *sides) if len(sides) == 2 else sides[0]
 
-    def operator(self, parts: Parts) -> Any:
-        return parts[0]
+    def negation(self, word: Token, operand: tree.Node) -> tree.Not:
+        return tree.Not(word.span, operand)
 
-    connective = sign = opening = operator
+    def quantifier(self, name: Token, scope: tuple[Any, ...]) -> tree.Aggregate:
+        return self.aggregate(name, None, None, scope)
 
-    def negation(self, parts: Parts) -> tree.Not:
-        return tree.Not(parts[0].span, parts[1])
+    def assignment(self, results: tree.Node, aggregate: tree.Aggregate) -> tree.Aggregate:
+        return replace(aggregate, results=_listed(results, tree.Variable, tree.Wildcard))
 
-    def quantifier(self, parts: Parts) -> tree.Aggregate:
-        return self.aggregate([parts[0], None, None, parts[1]])
-
-    def assignment(self, parts: Parts) -> tree.Aggregate:
-        aggregate: tree.Aggregate = parts[1]
-        return replace(aggregate, results=_listed(parts[0], tree.Variable, tree.Wildcard))
-
-    def aggregate(self, parts: Parts) -> tree.Aggregate:
-        name, parameters, keys, scope = parts
+    def aggregate(self, name: Token, parameters: Any, keys: Any, scope: Any) -> tree.Aggregate:
         return tree.Aggregate(name.span, name.value, (), parameters or (), keys or (), *scope)
 
-    def parameter(self, parts: Parts) -> tree.Setting:
-        if len(parts) == 1:
-            return self.setting([None, parts[0]])
-        name, value = parts
-        return tree.Setting(name.span, name.value, value.value if value else True)
+    def parameter(self, first: Any, value: tree.Constant | None = None) -> tree.Setting:
+        if not isinstance(first, Token):
+            return self.setting(None, first)
+        return tree.Setting(first.span, first.value, value.value if value else True)
 
-    def scope(self, parts: Parts) -> tuple[Any, ...]:
-        variables, body, groups, domain = parts
+    def scope(self, variables: Any, body: tree.Node, groups: Any, domain: Any) -> tuple[Any, ...]:
         return _listed(variables, tree.Variable), body, _listed(groups, tree.Variable), domain
 
-    def case(self, parts: Parts) -> tree.Case:
-        return tree.Case(parts[0].span, *parts)
+    def case(self, subject: tree.Variable, pattern: tree.Node) -> tree.Case:
+        return tree.Case(subject.span, subject, pattern)
 
-    def in_range(self, parts: Parts) -> tree.Atom:
-        variable, low, dots, high = parts
+    def in_range(self, name: tree.Node, low: tree.Node, dots: Token, high: tree.Node) -> tree.Atom:
         if dots.value == "..=":
             high = tree.Operation(dots.span, "+", (high, tree.Constant(dots.span, "integer", 1)))
-        return tree.Atom(dots.span, "range", (low, high, variable), "i32")
+        return tree.Atom(dots.span, "range", (low, high, name), "i32")
 
-    def if_then_else(self, parts: Parts) -> tree.Operation:
-        return tree.Operation(parts[0].span, "if", tuple(parts[1:]))
+    def if_then_else(self, word: Token, *operands: tree.Node) -> tree.Operation:
+        return tree.Operation(word.span, "if", operands)
 
-    def choice(self, parts: Parts) -> tree.Operation:
-        return tree.Operation(parts[0].span, "if", tuple(parts))
+    def choice(self, *operands: tree.Node) -> tree.Operation:
+        return tree.Operation(operands[0].span, "if", operands)
 
-    def operation(self, parts: Parts) -> tree.Node:
-        values: list[tree.Node] = [parts[0]]
+    def operation(self, first: tree.Node, *rest: Any) -> tree.Node:
+        values: list[tree.Node] = [first]
         waiting: list[Token] = []
 
         def close(level: int) -> None:
@@ -238,7 +225,7 @@ class Reductions(Transformer[Any, Any]):
                 operator = waiting.pop()
                 values[-2:] = [tree.Operation(operator.span, operator.value, tuple(values[-2:]))]
 
-        for operator, operand in zip(parts[1::2], parts[2::2], strict=True):
+        for operator, operand in zip(rest[::2], rest[1::2], strict=True):
             if operator.value == "as":
                 values[-1] = tree.Cast(operator.span, values[-1], _type(operand))
             else:
@@ -248,17 +235,17 @@ class Reductions(Transformer[Any, Any]):
         close(0)
         return values[0]
 
-    def variable(self, parts: Parts) -> tree.Variable:
-        return tree.Variable(parts[0].span, _name(parts[0]))
+    def variable(self, name: Token) -> tree.Variable:
+        return tree.Variable(name.span, _name(name))
 
-    def typed_variable(self, parts: Parts) -> tree.Variable:
-        return tree.Variable(parts[0].span, _name(parts[0]), _type(parts[1]))
+    def typed_variable(self, name: Token, declared: Token) -> tree.Variable:
+        return tree.Variable(name.span, _name(name), _type(declared))
 
-    def literal(self, parts: Parts) -> tree.Node:
-        return _literal(parts[0]) if len(parts) == 1 else _signed(parts[0], _literal(parts[1]))
+    def literal(self, first: Token, digits: Token | None = None) -> tree.Node:
+        return self.unary(first, _literal(digits)) if digits else _literal(first)
 
-    def values(self, parts: Parts) -> tuple[tree.Constant, ...]:
-        row, values = parts[0], []
+    def values(self, row: Token) -> tuple[tree.Constant, ...]:
+        values = []
         for match in _PLAIN.finditer(row.value):
             text = match[0]
             span = Span(row.source, row.line, row.column + match.start(), len(text))
@@ -270,19 +257,21 @@ class Reductions(Transformer[Any, Any]):
                 values.append(tree.Constant(span, "integer", int(text)))
         return tuple(values)
 
-    def wildcard(self, parts: Parts) -> tree.Wildcard:
-        return tree.Wildcard(parts[0].span)
+    def wildcard(self, token: Token) -> tree.Wildcard:
+        return tree.Wildcard(token.span)
 
-    def unary(self, parts: Parts) -> tree.Node:
-        return _signed(*parts)
+    def unary(self, sign: Token, operand: tree.Node) -> tree.Node:
+        match sign.value, operand:
+            case "-", tree.Constant(kind="integer" | "float" as kind, value=int() | float() as x):
+                return tree.Constant(replace(sign.span, width=operand.span.width + 1), kind, -x)
+        return tree.Operation(sign.span, sign.value, (operand,))
 
-    def call(self, parts: Parts) -> tree.Call:
-        return tree.Call(parts[0].span, parts[0].value, parts[1])
+    def call(self, name: Token, arguments: Nodes) -> tree.Call:
+        return tree.Call(name.span, name.value, arguments)
 
-    def new(self, parts: Parts) -> tree.New:
-        return tree.New(parts[0].span, parts[0].value, parts[1])
+    def new(self, name: Token, arguments: Nodes) -> tree.New:
+        return tree.New(name.span, name.value, arguments)
 
-    def atom(self, parts: Parts) -> tree.Atom:
-        name, generic, arguments = parts
-        argument = generic and generic.value[1:-1].strip()
+    def atom(self, name: Token, generic: Token | None, arguments: Nodes) -> tree.Atom:
+        argument = generic.value[1:-1].strip() if generic else None
         return tree.Atom(name.span, _name(name), arguments, argument)

@@ -1,10 +1,10 @@
-"""Lark's syntax errors in a spec, put in the user's words."""
+"""Syntax errors in a spec, put in the user's words."""
 
-import re
+from dataclasses import replace
 
-from lark import UnexpectedInput, UnexpectedToken
-
-from hxdsl.errors import did_you_mean
+from hxdsl.errors import Diagnostic, did_you_mean
+from hxdsl.syntax.lexer import END, STRAY, UNCLOSED_COMMENT, Token
+from hxdsl.syntax.spec_tokens import CLOSING, OPENING
 
 STATEMENTS = (
     "network", "input", "learn", "rules", "output", "assume", "data", "test", "train", "explain",
@@ -23,51 +23,51 @@ _STRAY_HINTS = {
     "/\\": "a path needs quotes",
 }
 
-Mistake = tuple[int, int, str, str | None]  # offset, width, message, hint
 
-
-def describe(error: UnexpectedInput, text: str) -> Mistake:
-    if not isinstance(error, UnexpectedToken):
-        return _stray(text, error.pos_in_stream or 0)
-    if error.token.type == "$END":
-        return _cut_short(text, error.accepts)
-    offset, found = error.token.start_pos or 0, str(error.token)
-    if "$END" in error.accepts:
+def describe(before: list[Token], token: Token, accepts: set[str]) -> Diagnostic:
+    """`accepts` has the terminals that could have stood in the token's place."""
+    found = token.value
+    if token.type == UNCLOSED_COMMENT:
+        span = replace(token.span, width=2)
+        return Diagnostic(span, "this comment is never closed", "end it with `*/`")
+    if token.type == STRAY:
+        return _stray(token)
+    if token.type == END:
+        return _cut_short(before, token, accepts)
+    if END in accepts:
         hint = did_you_mean(found.lower(), STATEMENTS) or (
             "Scallop goes inside `rules { }`"
             if found in ("rel", "type", "const", "query", "import")
             else f"a statement starts with one of: {', '.join(STATEMENTS)}"
         )
-        return offset, len(found), f"expected a statement, found `{found}`", hint
-    message = f"expected {_expected(error.accepts)}, found `{found}`"
-    return offset, len(found), message, _hint(found, error.accepts)
+        return Diagnostic(token.span, f"expected a statement, found `{found}`", hint)
+    message = f"expected {_expected(accepts)}, found `{found}`"
+    return Diagnostic(token.span, message, _hint(found, accepts))
 
 
-def _stray(text: str, offset: int) -> Mistake:
-    character = text[offset]
+def _stray(token: Token) -> Diagnostic:
+    character, span = token.value, token.span
     if character == '"':
-        return offset, 1, "this string is never closed", 'end it with `"` on the same line'
-    if text.startswith("/*", offset):
-        return offset, 2, "this comment is never closed", "end it with `*/`"
+        return Diagnostic(span, "this string is never closed", 'end it with `"` on the same line')
     hint = next((hint for marks, hint in _STRAY_HINTS.items() if character in marks), None)
     if character.isalpha() or character == "_":
         hint = "a name starts with a letter from A to Z, and goes on with those, digits or `_`"
     shown = f"`{character}`" if character.isprintable() else f"U+{ord(character):04X}"
-    return offset, 1, f"unexpected character {shown}", hint
+    return Diagnostic(span, f"unexpected character {shown}", hint)
 
 
-def _cut_short(text: str, accepts: set[str]) -> Mistake:
-    opened: list[int] = []
-    for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[][(){}]', text):
-        if token[0] in "[({":
-            opened.append(token.start())
-        elif token[0] in "])}":
+def _cut_short(before: list[Token], end: Token, accepts: set[str]) -> Diagnostic:
+    opened: list[Token] = []
+    for token in before:
+        if token.value in OPENING:
+            opened.append(token)
+        elif token.value in CLOSING:
             opened.pop()
     if opened:
-        bracket = text[opened[-1]]
+        bracket = opened[-1].value
         closing = "])}"["[({".index(bracket)]
-        return opened[-1], 1, f"this `{bracket}` is never closed", f"add `{closing}`"
-    return len(text.rstrip()), 1, f"expected {_expected(accepts)} here", None
+        return Diagnostic(opened[-1].span, f"this `{bracket}` is never closed", f"add `{closing}`")
+    return Diagnostic(replace(end.span, width=1), f"expected {_expected(accepts)} here")
 
 
 def _expected(accepts: set[str]) -> str:

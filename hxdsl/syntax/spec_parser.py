@@ -1,23 +1,20 @@
 """A spec's text to its tree. A statement that does not parse costs only that statement."""
 
-import json
-import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from itertools import pairwise
-from typing import Any
-
-from lark import Lark, Token, Transformer_NonRecursive, UnexpectedInput, v_args
-from lark.exceptions import VisitError
 
 from hxdsl.errors import Diagnostic, Source, SourceError, Span
 from hxdsl.limits import NESTING, SOURCE_BYTES
 from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.driver import Driver, UnexpectedTokenError
+from hxdsl.syntax.lexer import Lexer
 from hxdsl.syntax.spec_mistakes import describe
+from hxdsl.syntax.spec_reductions import Reductions
 from hxdsl.syntax.spec_tokens import CLOSING, OPAQUE, OPENING, TOKEN
+from hxdsl.syntax.tables import tables_of
 
 # A line that surely starts a statement, where parsing resumes after a mistake.
 _HEADER = re.compile(
@@ -35,9 +32,8 @@ def parse_spec(source: Source) -> tree.Tree:
 
 
 @cache
-def _lark() -> Lark:
-    grammar = files("hxdsl.grammar").joinpath("hx.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", lexer="basic")
+def _front_end() -> tuple[Lexer, Driver]:
+    return Lexer(tables_of("hx")), Driver(tables_of("hx"), Reductions())
 
 
 class _Parser:
@@ -81,15 +77,14 @@ class _Parser:
         yield tree.Broken(header[1] or header[3], header[2]) if header else tree.Broken(None, None)
 
     def _statements(self, start: int, end: int) -> list[tree.Statement]:
-        text = self.text[start:end]
+        lexer, driver = _front_end()
+        line = bisect_right(self.line_starts, start)
+        tokens = list(lexer.tokens(self.source, self.text, start, end, line))
         try:
-            return list(_Builder(self, start).transform(_lark().parse(text)))
-        except UnexpectedInput as error:
-            offset, width, message, hint = describe(error, text)
-            span = self.span(start + offset, start + offset + width)
-            raise SourceError([Diagnostic(span, message, hint)]) from None
-        except VisitError as error:
-            raise error.orig_exc from None
+            return list(driver.parse([*tokens, tokens[-1].end()])) if tokens else []
+        except UnexpectedTokenError as error:
+            before = tokens[: tokens.index(error.token)] if error.token in tokens else tokens
+            raise SourceError([describe(before, error.token, driver.accepted(before))]) from None
 
     def _blanked(self) -> Iterator[str]:
         """The text in pieces, with spaces in place of the comments and the Scallop."""
@@ -133,102 +128,3 @@ class _Parser:
         end = header.start() if header else len(text)
         brace = text.rfind("\n}", start, end)
         return end if brace < 0 else brace + 1
-
-
-@v_args(inline=True)
-class _Builder(Transformer_NonRecursive[Token, tuple[tree.Statement, ...]]):
-    """Lark calls the method that is named after each rule."""
-
-    def __init__(self, parser: _Parser, offset: int) -> None:
-        super().__init__(visit_tokens=False)
-        self._parser = parser
-        self._offset = offset
-
-    def _start(self, token: Token) -> int:
-        return self._offset + (token.start_pos or 0)
-
-    def _span(self, first: Token, last: Token | None = None) -> Span:
-        last = last or first
-        return self._parser.span(self._start(first), self._start(last) + len(last))
-
-    def start(self, *statements: tree.Statement) -> tuple[tree.Statement, ...]:
-        return statements
-
-    def network(self, keyword: Token, name: tree.Name, block: tree.Block) -> tree.Network:
-        return tree.Network(self._span(keyword), name, block)
-
-    def input(
-        self, keyword: Token, name: tree.Name, shape: tree.Shape | None, _: Token, kind: Any
-    ) -> tree.Input:
-        return tree.Input(self._span(keyword), name, shape, _truth(kind))
-
-    def learn(self, keyword: Token, name: tree.Name, block: tree.Block) -> tree.Learn:
-        return tree.Learn(self._span(keyword), name, block)
-
-    def rules(self, keyword: Token, left: Token, right: Token) -> tree.Rules:
-        return tree.Rules(self._span(keyword), self._start(left) + 1, self._start(right))
-
-    def rules_from(self, keyword: Token, _: Token, path: tree.Constant) -> tree.RulesFrom:
-        return tree.RulesFrom(self._span(keyword), path)
-
-    def output(self, keyword: Token, name: tree.Name, block: tree.Block | None) -> tree.Output:
-        return tree.Output(self._span(keyword), name, block)
-
-    def assume(self, keyword: Token, *names: tree.Name) -> tree.Assume:
-        return tree.Assume(self._span(keyword), names)
-
-    def section(self, keyword: Token, block: tree.Block) -> tree.Section:
-        return tree.Section(self._span(keyword), str(keyword), block)
-
-    def shape(self, *parts: Any) -> tree.Shape:
-        return tree.Shape(self._span(parts[0], parts[-1]), parts[1:-1], up_to=False)
-
-    def up_to(self, left: Token, _: Token, size: tree.Constant, right: Token) -> tree.Shape:
-        return tree.Shape(self._span(left, right), (size,), up_to=True)
-
-    def block(self, *parts: Any) -> tree.Block:
-        return tree.Block(self._span(parts[0], parts[-1]), parts[1:-1])
-
-    def setting(self, name: tree.Name, _: Token, value: tree.Expression) -> tree.Setting:
-        return tree.Setting(name, _truth(value))
-
-    def range(self, low: tree.Constant, _: Token, high: tree.Constant) -> tree.Range:
-        return tree.Range(_joined(low.span, high.span), low, high)
-
-    def call(self, name: tree.Name, *parts: Any) -> tree.Call:
-        span = _joined(name.span, self._span(parts[-1]))
-        return tree.Call(span, name, tuple(map(_truth, parts[1:-1])))
-
-    def items(self, *parts: Any) -> tree.Items:
-        return tree.Items(self._span(parts[0], parts[-1]), tuple(map(_truth, parts[1:-1])))
-
-    def name(self, token: Token) -> tree.Name:
-        return tree.Name(self._span(token), str(token))
-
-    def number(self, token: Token) -> tree.Constant:
-        span = self._span(token)
-        if len(token) > 300 or not math.isfinite(float(token)):
-            raise SourceError([Diagnostic(span, "this number is too large")])
-        return tree.Constant(span, float(token) if re.search("[.eE]", token) else int(token))
-
-    def string(self, token: Token) -> tree.Constant:
-        span = self._span(token)
-        try:
-            text: str = json.loads(token, strict=False)
-            text.encode()
-        except ValueError:
-            hint = "write `\\\\` for a backslash; in a path, `/` works on every system"
-            raise SourceError([Diagnostic(span, "unknown escape in this string", hint)]) from None
-        return tree.Constant(span, text)
-
-
-def _truth(node: Any) -> Any:
-    """`true` and `false` are names to the grammar, and constants where a value stands."""
-    if isinstance(node, tree.Name) and node.text in ("true", "false"):
-        return tree.Constant(node.span, node.text == "true")
-    return node
-
-
-def _joined(first: Span, last: Span) -> Span:
-    width = last.column + last.width - first.column if first.line == last.line else first.width
-    return Span(first.source, first.line, first.column, width)

@@ -40,7 +40,8 @@ def test_check_runs_no_python_and_imports_nothing_heavy(hxc, tmp_path):
     assert (run.returncode, run.stdout) == (0, "pacman.hx: no errors\n")
     assert not (tmp_path / "ran").exists()
     imported = set(re.findall(r"\| +(\w+)", run.stderr))
-    assert "lark" in imported and not imported & {"numba", "torch", "onnx", "pandas", "scipy"}
+    assert "typer" in imported
+    assert not imported & {"lark", "numba", "torch", "onnx", "pandas", "scipy"}
 
 
 def test_deep_nesting_is_refused():

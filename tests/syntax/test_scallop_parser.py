@@ -1,31 +1,25 @@
+import gc
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lark import Lark
 
 from hxdsl.errors import HxError, Source, SourceError
 from hxdsl.logic.checker import check
+from hxdsl.logic.grounder import evaluate
 from hxdsl.logic.printer import to_scallop
 from hxdsl.syntax import scallop_tree as tree
-from hxdsl.syntax.scallop_parser import grammar_text, parse_scallop
-from hxdsl.syntax.scallop_tokens import Lexer, quote
+from hxdsl.syntax.formatter import format_source
+from hxdsl.syntax.scallop_parser import parse_scallop
+from hxdsl.syntax.scallop_tokens import quote
 
 CASES = [p.read_text("utf-8") for p in sorted(Path(__file__).parents[1].glob("logic/cases/*.scl"))]
 
 
 def parsed(text):
     return parse_scallop(Source("a.scl", text))
-
-
-def test_the_grammar_has_no_conflict_and_our_lexer_agrees_with_larks():
-    lark = Lark(grammar_text(), parser="lalr", lexer="basic", strict=True)
-    text = "\n".join(CASES)
-    ours = Lexer(lark.terminals).tokens(Source("", text), 0, len(text))
-    assert [(t.value, t.line, t.column) for t in ours] == [
-        (t.value, t.line, t.column) for t in lark.lex(text)
-    ]
 
 
 @pytest.mark.parametrize(
@@ -100,3 +94,24 @@ def test_spliced_programs_are_checked_or_refused_with_a_place(first, second, ran
         assert str(error).startswith("a.scl:")
     else:
         assert parsed(printed).items or not printed
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        f"rel r({'-' * 195}x) = n(x)",
+        f"rel r({'$abs(' * 195}x{')' * 195}) = n(x), n(y), y < x",
+        f"rel r(x) = n(x), {'exists(x: n(x), ' * 97}n(1){')' * 97}",
+        f"rel r(x) = {'n(x) and (n(2) or ' * 97}n(1){')' * 97}",
+        f"type E = Z() | S(E) const T = {'S(' * 195}Z(){')' * 195}",
+    ],
+    ids=["signs", "calls", "aggregates", "formulas", "terms"],
+)
+def test_the_deepest_rules_work_and_leave_the_interpreter_as_it_was(rule):
+    before = sys.getrecursionlimit(), gc.isenabled()
+    source = Source("a.scl", f"rel n = {{1, 2}}\n{rule}\n")
+    checked = check(parse_scallop(source), crisp=False)
+    assert evaluate(checked)["n"] == [(1,), (2,)]
+    assert parsed(to_scallop(checked)).items
+    assert format_source(source) == source.text
+    assert (sys.getrecursionlimit(), gc.isenabled()) == before
