@@ -1,7 +1,8 @@
 """The Python API."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -11,6 +12,7 @@ from hxdsl.bundle import store
 from hxdsl.bundle.examples import Examples, examples_folder
 from hxdsl.bundle.freshness import Stamp
 from hxdsl.bundle.instance import Instance
+from hxdsl.bundle.manifest import Origin
 from hxdsl.bundle.plan import Plan
 from hxdsl.errors import HxError, did_you_mean, read_text
 from hxdsl.explain.explainer import Explainer
@@ -35,14 +37,22 @@ Given: TypeAlias = "Instance | Mapping[str, object] | pd.Series[Any] | pd.DataFr
 class Model:
     """A bundle, ready to predict and explain."""
 
-    def __init__(self, folder: Path, report: "BuildReport | None" = None) -> None:
-        self.folder = folder.resolve()
+    def __init__(self, folder: AnyPath, report: "BuildReport | None" = None) -> None:
+        self.folder = Path(folder).resolve()
         self.report = report  # of the build, if this process made it
-        self.bundle = store.load_bundle(folder)
+        self.bundle = store.load_bundle(Path(folder))
         self.explainer = Explainer(self.bundle)
 
     def __repr__(self) -> str:
         return f"<hxdsl.Model {self.plan.name!r} in {str(self.folder)!r}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that joblib and multiprocessing can send a model to their workers."""
+        return Reference.open, (self.reference,)
+
+    @property
+    def reference(self) -> "Reference":
+        return Reference(self.folder, self.bundle.digest, self.bundle.origin)
 
     @property
     def plan(self) -> Plan:
@@ -65,19 +75,21 @@ class Model:
                 f"{examples_folder(self.folder)}: there are no held-out examples, as the spec has "
                 f"no data or the bundle was moved without them; name the inputs: {names}"
             )
-        if not 0 <= number < len(self.examples):
+        if options.whole_number("an example's number", number) >= len(self.examples):
             raise HxError(f"there is no example {number}: they are 0 to {len(self.examples) - 1}")
         return self.examples[number]
 
     def predict(self, instance: Given = None, /, **inputs: Any) -> Prediction:
         """The decision. Beside the inputs, `probabilities=N` asks for the N likeliest ones."""
         instance, settings = self._part(instance, inputs, ("probabilities",))
-        return self.explainer.predict(instance, **settings)
+        return self.explainer.predict(
+            instance, options.likeliest(settings.get("probabilities") or 0)
+        )
 
     def explain(self, instance: Given = None, /, **inputs: Any) -> Explanation:
         """The decision, and why. Beside the inputs, it takes the options of `hxc explain`."""
         instance, settings = self._part(instance, inputs, options.NAMES)
-        chosen = Options.over(self.plan.policy, settings)
+        chosen = Options.over(self.plan, settings)
         return self.explainer.explain(instance, chosen.policy, chosen.question, chosen.workers)
 
     def rules(self, *, logits: bool = False) -> "RulesLayer":
@@ -121,9 +133,27 @@ class Model:
         return instance, settings
 
 
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """Lets another process open the very same model."""
+
+    folder: Path
+    digest: str
+    origin: Origin
+
+    @lru_cache(maxsize=2)  # noqa: B019  a worker opens it once, not for each task
+    def open(self) -> Model:
+        if not self.folder.is_dir():
+            raise HxError(f"{self.folder}: is not there; workers must share this file system")
+        model = Model(self.folder)
+        if model.reference != self:
+            raise HxError(f"{self.folder}: was built again while it was in use")
+        return model
+
+
 def load(bundle: AnyPath) -> Model:
     """Open a bundle. None of its content is run as code."""
-    return Model(Path(bundle))
+    return Model(bundle)
 
 
 def build(
@@ -138,8 +168,11 @@ def build(
     """
     from hxdsl import compiler
 
-    folder = store.default_folder(Path(spec)) if out is None else Path(out)
-    return Model(folder, compiler.build(Path(spec), folder, networks))
+    if not isinstance(networks or {}, Mapping):
+        raise HxError('`networks` must give each module by its name in the spec: {"name": module}')
+    path = _spec_path(spec)
+    folder = store.default_folder(path) if out is None else Path(out)
+    return Model(folder, compiler.build(path, folder, networks))
 
 
 def rules(spec: AnyPath, *, logits: bool = False) -> "RulesLayer":
@@ -149,10 +182,16 @@ def rules(spec: AnyPath, *, logits: bool = False) -> "RulesLayer":
     from hxdsl.training.goal import Goal
     from hxdsl.training.modules.rules_layer import RulesLayer
 
-    checked = load_spec(Path(spec))
+    checked = load_spec(_spec_path(spec))
     lowered = lower(checked)
     goal = Goal(lowered.program, checked.output, checked.assumptions, checked.tolerance)
     return RulesLayer(lowered.signature, goal, logits=logits)
+
+
+def _spec_path(spec: AnyPath) -> Path:
+    if "\n" in str(spec):
+        raise HxError("give the path of a spec's file, not its text")
+    return Path(spec)
 
 
 def open_model(target: AnyPath) -> Model:

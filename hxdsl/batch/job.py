@@ -3,7 +3,6 @@
 import hashlib
 import os
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,7 +11,7 @@ from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.plan import FORMAT
 from hxdsl.errors import HxError
 from hxdsl.explain.result import Explanation, Prediction
-from hxdsl.model import Model
+from hxdsl.model import Model, Reference
 from hxdsl.options import Options
 from hxdsl.reading.instances import Record
 from hxdsl.report.screen import Screen
@@ -60,8 +59,7 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    folder: Path
-    digest: str
+    model: Reference
     options: Options | None  # None only predicts
     probabilities: int = 0
     outputs: Outputs = field(default_factory=Outputs)
@@ -69,7 +67,7 @@ class Job:
     def key(self, number: int, item: Item, files: object) -> str:
         """Tells, on resuming, whether a stored result answers this very question."""
         asked = (self.options.policy, self.options.question) if self.options else None
-        identity = (self.digest, asked, self.probabilities, number, item, files)
+        identity = (self.model.digest, asked, self.probabilities, number, item, files)
         return "k" + hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]  # never a number
 
     def answer(self, model: Model, number: int, item: Item) -> Outcome:
@@ -100,7 +98,7 @@ class Job:
         return replace(outcome, data=outcome.data | {"id": name}, id=name) if name else outcome
 
     def attempt_elsewhere(self, chunk: list[tuple[int, Item]]) -> list[Outcome]:
-        model = _open(self.folder, self.digest)
+        model = self.model.open()
         return [self.attempt(model, number, item) for number, item in chunk]
 
     def _present(self, model: Model, number: int, result: Prediction) -> Outcome:
@@ -124,13 +122,3 @@ class Job:
         interrupted = isinstance(result, Explanation) and result.stopped == "interrupt"
         row = summary(result) if outputs.row else ()
         return Outcome(number, result.to_dict(), text, card, interrupted, row)
-
-
-@lru_cache(maxsize=2)
-def _open(folder: Path, digest: str) -> Model:
-    if not folder.is_dir():
-        raise HxError(f"{folder}: a worker cannot see it; workers must share this file system")
-    model = Model(folder)
-    if model.bundle.digest != digest:
-        raise HxError(f"{folder}: was built again while the batch ran")
-    return model

@@ -76,6 +76,7 @@ def explain(
         "to": to,
         "reasons": int(reasons) if reasons and reasons.isdecimal() else reasons,
         "derivation": tree or bool(html) or not (json or results),
+        "tree": tree,
         "symbolic": symbolic,
         "neural": neural,
         "claim": claim,
@@ -89,4 +90,4 @@ def explain(
     }
     selection = Selection(values or [], example, examples, instances)
     session = Session(target, selection, json, html, results, workers, scheduler)
-    session.run(options, whole_tree=tree, png=png, save=save, vnnlib=vnnlib)
+    session.run(options, png=png, save=save, vnnlib=vnnlib)

@@ -4,8 +4,6 @@ import typer
 
 from hxdsl.cli import arguments
 
-_LIKELIEST = 5
-
 
 def predict(
     target: arguments.Target,
@@ -18,7 +16,7 @@ def predict(
     ] = False,
     top: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help=f"How many of them; {_LIKELIEST} by default."),
+        typer.Option(min=1, metavar="N", help="How many of them; five by default."),
     ] = None,
     json: arguments.Json = False,
     png: arguments.Png = None,
@@ -29,7 +27,8 @@ def predict(
 ) -> None:
     """Give the decision, and what each input is read as."""
     from hxdsl.cli.session import Selection, Session
+    from hxdsl.options import likeliest
 
     selection = Selection(values or [], example, examples, instances)
     session = Session(target, selection, json, html, results, workers, scheduler)
-    session.run(None, probabilities=top or _LIKELIEST * probabilities, png=png)
+    session.run(None, probabilities=likeliest(top or probabilities), png=png)

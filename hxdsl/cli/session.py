@@ -71,7 +71,6 @@ class Session:
         self,
         options: Mapping[str, object] | None,
         probabilities: int = 0,
-        whole_tree: bool = False,
         **files: Path | None,
     ) -> None:
         is_batch = self.selection.is_batch
@@ -89,11 +88,11 @@ class Session:
             stamp = Stamp.read(model.folder)
             sources = (stamp.spec, *stamp.named) if stamp else ()
             refuse_overwriting([self.target, *self.selection.files, *map(Path, sources)], written)
-        chosen = None if options is None else Options.over(model.plan.policy, options)
-        screen = None if self.json or self.results else Screen.of_stdout(whole_tree)
+        chosen = None if options is None else Options.over(model.plan, options)
+        screen = None if self.json or self.results else Screen.of_stdout()
         paths = {name: path.absolute() for name, path in files.items() if path}
         outputs = Outputs(screen, bool(self.html), is_csv(self.results), numbered=is_batch, **paths)
-        job = Job(model.folder, model.bundle.digest, chosen, probabilities, outputs)
+        job = Job(model.reference, chosen, probabilities, outputs)
         items = self.selection.items(model)
         if is_batch:
             self._run_batch(model, job, items)

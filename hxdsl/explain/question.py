@@ -1,6 +1,6 @@
 """What the user asks of one instance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from hxdsl.errors import HxError
@@ -15,6 +15,7 @@ class Question:
     reasons: int | Literal["all"] | None = None  # also list the minimal symbolic reasons
     derivation: bool = True  # add the tree of rules behind the decision
     lower_bound: bool = True  # add a bound on the size of any sufficient set of features
+    tree: bool = field(default=False, repr=False)  # print that tree, however long; no new result
 
     def __post_init__(self) -> None:
         if self.about is not None and self.to is not None:

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 class Screen:
     width: int = 88
     styled: bool = False
-    whole_tree: bool = False
 
     @classmethod
-    def of_stdout(cls, whole_tree: bool = False) -> "Screen":
+    def of_stdout(cls) -> "Screen":
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         width = min(100, shutil.get_terminal_size((cls().width, 24)).columns)
-        return cls(max(20, width), sys.stdout.isatty() and not plain, whole_tree)
+        return cls(max(20, width), sys.stdout.isatty() and not plain)

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from hxdsl.explain.result import Prediction
+from hxdsl.explain.result import Explanation, Prediction
 from hxdsl.phrases import counted
 from hxdsl.report.escaping import printable
 from hxdsl.report.readings import Reading
@@ -26,7 +26,7 @@ def plain_text(result: Prediction) -> str:
 
 
 def render(result: Prediction, screen: Screen) -> str:
-    story, text = tell(result), io.StringIO()
+    text = io.StringIO()
     console = Console(
         file=text,
         width=screen.width,
@@ -34,7 +34,7 @@ def render(result: Prediction, screen: Screen) -> str:
         color_system="standard" if screen.styled else None,
         force_jupyter=False,
     )
-    for paragraph in _paragraphs(story, steps(result), screen):
+    for paragraph in _paragraphs(result):
         for part in paragraph:
             console.print(part)
         console.print()
@@ -45,9 +45,8 @@ def _text(words: str, style: str = "") -> Text:
     return Text(printable(words), style, overflow="fold")
 
 
-def _paragraphs(
-    story: Story, roots: Sequence[Step], screen: Screen
-) -> Iterator[list[RenderableType]]:
+def _paragraphs(result: Prediction) -> Iterator[list[RenderableType]]:
+    story, roots = tell(result), steps(result)
     yield [_text(story.decision, "bold")]
     if story.lead:
         yield [_text(story.lead), *_reason(story)]
@@ -57,7 +56,7 @@ def _paragraphs(
     for section in story.sections:
         yield [_text(f"{section.title}:"), *(_indented(_text(item)) for item in section.items)]
     size = sum(root.size for root in roots)
-    if size > _SHORT_TREE and not screen.whole_tree:
+    if size > _SHORT_TREE and not (isinstance(result, Explanation) and result.question.tree):
         yield [_text(f"The rules take {counted(size, 'step')}; --tree shows them.", "dim")]
     elif roots:
         yield [_text("By the rules:"), *(_indented(_tree(root)) for root in roots)]

@@ -1,3 +1,6 @@
+import json
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +9,7 @@ from PIL import Image
 
 import hxdsl
 from hxdsl.model import open_model
-from tests.project import LABELS, without_times
+from tests.project import LABELS, without_times, write_network
 
 CARDS = {"card": ["0.png", "1.png"], "turn": 1}
 
@@ -87,3 +90,63 @@ def test_a_folder_of_pictures_may_spell_its_label_in_another_case(game):
     )
     model = hxdsl.build("cased.hx")
     assert {example.answer for example in model.examples} == {(("a",),), (("B",),), (("c",),)}
+
+
+def test_numpy_and_torch_scalars_are_options_too(game):
+    model = hxdsl.load("build/game")
+    expected = without_times(model.explain(**CARDS, epsilon=0.5, reasons=2).to_dict())
+    for epsilon in (np.float32(0.5), torch.tensor(0.5), {"bars": np.float32(0.5)}):
+        given = {"epsilon": epsilon, "reasons": np.int64(2), "workers": np.int8(1)}
+        found = model.explain(**CARDS, **given).to_dict()
+        assert without_times(json.loads(json.dumps(found))) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"epsilon": {"bar": 0.5}}, "no network `bar`; did you mean `bars`"),
+        ({"epsilon": {"bars": -1}}, "`epsilon` must be a finite number"),
+        ({"why_not": "false"}, "`why_not` must be True or False"),
+        ({"about": ("played", "[/x]")}, "`about` must be a fact as text"),
+        ({"workers": 0}, "`workers` must be a whole number, 1 or more"),
+    ],
+)
+def test_a_wrong_option_is_refused_by_name(game, options, message):
+    with pytest.raises(hxdsl.HxError, match=message):
+        hxdsl.load("build/game").explain(**CARDS, **options)
+
+
+def test_wrong_arguments_are_refused_by_name(game):
+    model = hxdsl.load("build/game")
+    for call, message in [
+        (lambda: model.example("0"), "an example's number must be"),
+        (lambda: model.predict(**CARDS, probabilities=2.5), "`probabilities` must be"),
+        (lambda: hxdsl.build((game / "game.hx").read_text()), "not its text"),
+        (lambda: hxdsl.build("game.hx", networks=torch.nn.Linear(36, 3)), "by its name"),
+    ]:
+        with pytest.raises(hxdsl.HxError, match=message):
+            call()
+
+
+def test_probabilities_true_lists_what_the_command_does(game):
+    likely = hxdsl.load("build/game").predict(**CARDS, probabilities=True).to_dict()
+    assert len(likely["probabilities"]) == len(LABELS)
+
+
+def test_a_pickled_model_opens_its_bundle_again_unless_that_was_replaced(game):
+    model = hxdsl.load("build/game")
+    assert pickle.loads(pickle.dumps(model)).predict(**CARDS).decision == ((LABELS[1],),)
+    write_network(game / "bars.onnx", seed=1)
+    stale = pickle.dumps(hxdsl.build("game.hx"))
+    write_network(game / "bars.onnx", seed=2)
+    hxdsl.build("game.hx")
+    with pytest.raises(hxdsl.HxError, match="was built again"):
+        pickle.loads(stale)
+
+
+def test_tree_prints_a_long_derivation(tmp_path):
+    spec = tmp_path / "all.hx"
+    spec.write_text("input x[20]: 0..1 rules { rel n(n) = n := count(i: x(i, 1)) } output n")
+    model = hxdsl.build(spec, tmp_path / "all")
+    assert "x(7, 1)" not in str(model.explain(x=[1] * 20))
+    assert "x(7, 1)" in str(model.explain(x=[1] * 20, tree=True))
