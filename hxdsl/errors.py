@@ -87,12 +87,25 @@ def read_text(path: Path) -> str:
         raise HxError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
 
 
-def refuse_overwriting(read: Iterable[Path | None], written: Iterable[Path | None]) -> None:
-    taken = {os.path.realpath(path) for path in read if path}
+def refuse_overwriting(
+    read: Iterable[Path | None], written: Iterable[Path | None], folders: Iterable[Path] = ()
+) -> None:
+    """Each file now in one of the `folders` counts as read."""
+    taken, holders = set(map(_identity, filter(None, read))), set(map(_identity, folders))
     for path in filter(None, written):
-        if os.path.realpath(path) in taken:
+        around = path.resolve().parents if path.is_file() else ()
+        if _identity(path) in taken or not holders.isdisjoint(map(_identity, around)):
             raise HxError(f"{path}: is in use by this command, and would be overwritten")
-        taken.add(os.path.realpath(path))
+        taken.add(_identity(path))
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of a file: a link, or another case where case does not count."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return os.path.normpath(path.absolute())
+    return status.st_dev, status.st_ino
 
 
 @contextmanager

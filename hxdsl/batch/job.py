@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from hxdsl.batch.records import id_of
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.plan import FORMAT
+from hxdsl.bundle.store import onnx_file
 from hxdsl.errors import HxError
 from hxdsl.explain.result import Explanation, Prediction
 from hxdsl.model import Model, Reference
@@ -36,6 +38,14 @@ class Outputs:
 
     def path(self, path: Path, number: int) -> Path:
         return path.with_stem(f"{path.stem}-{number}") if self.numbered else path
+
+    def files(self, model: Model, instances: int) -> Iterator[Path]:
+        """Those that so many instances write, but for `.vnnlib` properties."""
+        beside_properties = ("instances.csv", *map(onnx_file, model.plan.networks))
+        for number in range(instances):
+            yield from (self.path(path, number) for path in (self.png, self.save) if path)
+            if self.vnnlib:
+                yield from (self.path(self.vnnlib, number) / name for name in beside_properties)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """What a batch wants to know of an instance's line without reading the instance."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from hxdsl.bundle.signature import Signature
 from hxdsl.errors import HxError
@@ -15,17 +16,22 @@ def id_of(item: object, signature: Signature) -> str:
     return next((cell_text(fields[name]) for name in fields if name.lower() == "id"), "")
 
 
-def file_marks(item: object, signature: Signature) -> list[tuple[int, int]]:
-    """The size and time of each file that the line names for a network."""
+def named_files(item: object, signature: Signature) -> list[Path]:
+    """All that the line may mean as files for a network; they need not exist."""
     if not (isinstance(item, Record) and signature.readers):
         return []
     read = {group.name for group in signature.groups if group.kind == "network"}
     read |= {source.name for source in signature.inputs if source.network}
     values = flatten([value for name, value in _fields(item, signature).items() if name in read])
+    return [item.base / name for text in values if isinstance(text, str) for name in _names(text)]
+
+
+def file_marks(item: object, signature: Signature) -> list[tuple[int, int]]:
+    """The size and time of each file that the line names."""
     marks = []
-    for name in (name for value in values if isinstance(value, str) for name in _names(value)):
+    for path in named_files(item, signature):
         with suppress(OSError, ValueError):
-            status = (item.base / name).stat()
+            status = path.stat()
             marks.append((status.st_size, status.st_mtime_ns))
     return marks
 

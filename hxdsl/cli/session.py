@@ -11,8 +11,8 @@ import typer
 
 from hxdsl.batch.job import Item, Job, Outcome, Outputs
 from hxdsl.batch.journal import Journal, is_csv
-from hxdsl.bundle.freshness import Stamp
-from hxdsl.errors import HxError, refuse_overwriting
+from hxdsl.cli.destinations import check_destinations
+from hxdsl.errors import HxError
 from hxdsl.model import Model, open_model
 from hxdsl.options import Options
 from hxdsl.phrases import counted
@@ -83,17 +83,18 @@ class Session:
         model = open_model(self.target)
         if model.report:
             print(model.report, end="\n\n", file=sys.stderr)
-        written = [self.html, self.results, *files.values()]
-        if any(written):
-            stamp = Stamp.read(model.folder)
-            sources = (stamp.spec, *stamp.named) if stamp else ()
-            refuse_overwriting([self.target, *self.selection.files, *map(Path, sources)], written)
         chosen = None if options is None else Options.over(model.plan, options)
         screen = None if self.json or self.results else Screen.of_stdout()
         paths = {name: path.absolute() for name, path in files.items() if path}
         outputs = Outputs(screen, bool(self.html), is_csv(self.results), numbered=is_batch, **paths)
         job = Job(model.reference, chosen, probabilities, outputs)
         items = self.selection.items(model)
+        read = [self.target, *self.selection.files]
+        if paths or self.html:
+            items = list(items)
+            check_destinations(model, items, read, outputs, self.html, self.results)
+        elif self.results:  # it replaces nothing, so the instances can stream
+            check_destinations(model, [], read, outputs, self.results)
         if is_batch:
             self._run_batch(model, job, items)
             return

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,7 @@ def test_a_closed_pipe_ends_a_batch_quietly(game):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         run.stdout.close()
         assert run.stderr.read() == b""
+        assert run.wait() == 141
 
 
 def test_outputs_may_go_to_a_new_folder_and_verify_names_the_bundle(game, hxc):
@@ -117,3 +119,57 @@ def test_outputs_may_go_to_a_new_folder_and_verify_names_the_bundle(game, hxc):
 def test_results_are_not_written_under_the_name_of_another_format(game, hxc):
     done = hxc("predict", "build/game", "--examples", "2", "--results", "out.xlsx")
     assert (done.returncode, Path("out.xlsx").exists()) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [
+        (["--vnnlib", "."], "bars.onnx"),
+        (["--save", "build/game/plan.json"], "build/game/plan.json"),
+        (["--html", "build/game.examples/stamp.json"], "build/game.examples/stamp.json"),
+        (["--instances", "cards.jsonl", "--png", "card.png"], "card-1.png"),
+        (["--instances", "cards.jsonl", "--html", "link.png"], "card-1.png"),
+    ],
+)
+def test_nor_does_a_numbered_file_a_folder_of_files_or_a_link(game, hxc, arguments, name):
+    Path("1.png").rename("card-1.png")
+    Path("link.png").hardlink_to("card-1.png")
+    Path("cards.jsonl").write_text('{"card": ["0.png", "card-1.png"], "turn": 1}\n' * 2)
+    assert hxc("predict", "game.hx").returncode == 0  # the project was moved since its build
+    before = Path(name).read_bytes()
+    done = hxc("explain", "build/game", *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "would be overwritten" in done.stderr
+    assert Path(name).read_bytes() == before
+
+
+def test_a_report_may_lie_in_the_bundle_and_be_replaced(game, hxc):
+    Path("build/game/why.png").write_bytes(b"old")
+    assert hxc("predict", "build/game", "--png", "build/game/why.png").returncode == 0
+    assert Path("build/game/why.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "cause"),
+    [("--html", "0.png/page.html", "cannot be written"), ("--png", "build", "is a folder")],
+)
+def test_a_batch_with_nowhere_to_write_does_not_start(game, hxc, option, name, cause):
+    done = hxc("predict", "build/game", "--examples", "3", option, name)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+def test_output_is_utf8_whatever_the_locale(game, hxc):
+    assert "└──" in hxc("explain", "build/game", env={"PYTHONIOENCODING": "cp1252"}).stdout
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_behind_standard_output_is_one_line(game):
+    command = [sys.executable, "-m", "hxdsl", "check", "game.hx"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (done.returncode, done.stderr) == (2, "error: [Errno 28] No space left on device\n")
+
+
+def test_version(hxc):
+    assert hxc("--version").stdout == f"hxdsl {version('hxdsl')}\n"

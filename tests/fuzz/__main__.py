@@ -94,6 +94,8 @@ def main():
     ):
         run = Run(given.target, 60 * given.minutes, Path(scratch))
         defaults = ["-verbosity=0", "-rss_limit_mb=4096", f"-artifact_prefix={run.folder}/"]
+        if (words := Path(__file__).parent / "targets" / f"{given.target}.dict").exists():
+            defaults.append(f"-dict={words}")
         atheris.Setup(["fuzz", *defaults, *flags, str(run.corpus)], run)
         atheris.Fuzz()
 
