@@ -22,7 +22,7 @@ class WhyNot:
             for variable, label in zip(entry.variables, labels, strict=True):
                 self._to[variable] = label
         self._reachable: dict[tuple[tuple[int, int], ...], bool] = {}
-        self._matter = subject.circuit.support([subject.breaks])
+        self._matter = set(subject.circuit.support([subject.breaks]))
 
     def checks(self) -> Iterator[Check]:
         guarantee, outcome, selected = self._guarantee, self._change.outcome, self._subject.selected

@@ -8,9 +8,7 @@ import numpy as np
 from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.instance import Instance
 from hxdsl.explain.case import Case
-from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
-from hxdsl.explain.clock import Clock
-from hxdsl.explain.labeling import absent_inputs, read_instance
+from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.symbolic.oracle import Oracle, within
 from hxdsl.explain.symbolic.sat import Effort, Spent
 from hxdsl.network.layers import Network
@@ -114,12 +112,8 @@ class _Search:
 
 
 def _case(bundle: Bundle, instance: Instance, epsilon: float) -> Case:
-    policy = replace(bundle.plan.policy, epsilon=epsilon, epsilons={})
-    labels = read_instance(bundle, instance)
-    claim = make_claim(bundle, policy, None, labels)
-    assumed, _ = split_assumptions(bundle, labels)
-    goal = make_goal(bundle, claim, None, assumed, absent_inputs(bundle.plan.signature, instance))
-    return Case(bundle, instance, labels, goal, policy, None, Clock(None))
+    policy = replace(bundle.plan.policy, epsilon=epsilon, epsilons={}, timeout=None)
+    return Explainer(bundle).case(instance, policy)
 
 
 def _widen(allowed: list[set[int]], region: Region, witness: Witness) -> bool:

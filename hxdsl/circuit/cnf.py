@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations, count, pairwise, starmap
 
+import numpy as np
 from pysat.solvers import Solver
 
 from hxdsl.bundle.signature import Interval, Label, NoFact, Signature
@@ -33,12 +34,23 @@ class Cnf:
 
     def __init__(self, circuit: Circuit, wires: Iterable[Wire]) -> None:
         self.circuit = circuit
-        self.top = circuit.nodes  # the highest variable in use
-        self.clauses: list[Clause] = [[literal(TRUE)]]
-        for variable in range(len(circuit.sizes)):
-            self.clauses += self._exactly_one(self.leaves(variable))
-        for gate, operands in circuit.cone(wires).items():
-            self.clauses += gate_clauses(gate + 1, [literal(wire) for wire in operands])
+        self._gates = circuit.part(wires)
+        rungs = sum(size - 1 for size in circuit.sizes if size > MOST_PAIRWISE)
+        self.top = circuit.nodes + rungs  # the highest variable in use
+
+    def __iter__(self) -> Iterator[Sequence[int]]:
+        """Made as they are read: a list of millions costs more than the solver that takes it."""
+        gates, starts, operands = self._gates
+        literals = ((operands >> 1) + 1) * (1 - 2 * (operands & 1))
+        implied = zip((-gates - 1).repeat(np.diff(starts)).tolist(), literals.tolist(), strict=True)
+        joined = np.insert(-literals, starts[:-1], gates + 1).tolist()
+        ends = (starts + np.arange(len(starts))).tolist()
+        implying = map(joined.__getitem__, starmap(slice, pairwise(ends)))
+        return chain([[literal(TRUE)]], self._one_label_each(), implied, implying)
+
+    @property
+    def clauses(self) -> list[Clause]:
+        return list(map(list, self))
 
     def leaves(self, variable: int) -> range:
         """The literal of each label."""
@@ -51,22 +63,23 @@ class Cnf:
         true = [each for each in model[1 : first_leaves[-1]] if each > 0]
         return [each - 1 - first for each, first in zip(true, first_leaves, strict=False)]
 
-    def _exactly_one(self, leaves: range) -> Iterator[Clause]:
-        yield list(leaves)
-        if len(leaves) <= MOST_PAIRWISE:
-            yield from ([-a, -b] for a, b in combinations(leaves, 2))
-            return
-        earlier = leaves[0]  # holds if one of the labels so far does
-        for leaf in leaves[1:]:
-            self.top += 1
-            yield [-earlier, -leaf]
-            yield from gate_clauses(-self.top, [-earlier, -leaf])
-            earlier = self.top
+    def _one_label_each(self) -> Iterator[Sequence[int]]:
+        rungs = count(self.circuit.nodes + 1)
+        for leaves in map(self.leaves, range(len(self.circuit.sizes))):
+            yield list(leaves)
+            if len(leaves) <= MOST_PAIRWISE:
+                yield from combinations([-leaf for leaf in leaves], 2)
+                continue
+            earlier = leaves[0]  # holds if one of the labels so far does
+            for leaf, rung in zip(leaves[1:], rungs, strict=False):
+                yield from ((-earlier, -leaf), (rung, -earlier), (rung, -leaf))
+                yield -rung, earlier, leaf
+                earlier = rung
 
 
 def satisfiable(circuit: Circuit, wires: Sequence[Wire]) -> bool:
     """Whether some labeling makes all the wires true."""
-    with Solver(name="g4", bootstrap_with=Cnf(circuit, wires).clauses) as solver:
+    with Solver(name="g4", bootstrap_with=Cnf(circuit, wires)) as solver:
         return bool(solver.solve([literal(wire) for wire in wires]))
 
 
@@ -88,9 +101,8 @@ def dimacs(
             lines.append(f"c {leaf} input {name} = {_label_text(label)}")
     for role, name, row, wire in facts:
         lines.append(f"c {literal(wire)} {role} {name}({json.dumps(row)[1:-1]})")
-    lines.append(f"p cnf {cnf.top} {len(cnf.clauses)}")
-    lines += (" ".join(map(str, [*clause, 0])) for clause in cnf.clauses)
-    return "\n".join(lines) + "\n"
+    clauses = [" ".join(map(str, clause)) + " 0" for clause in cnf]
+    return "\n".join([*lines, f"p cnf {cnf.top} {len(clauses)}", *clauses, ""])
 
 
 def _label_text(label: Label) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from hxdsl.circuit.circuit import FALSE, TRUE, Circuit, Wire
 from hxdsl.circuit.diagram import Diagram
 from hxdsl.circuit.diagram_kernels import EDGES, LEVEL, STEP_LIMIT, STEPS, USED, Arena
 from hxdsl.circuit.diagram_order import Order, candidate_orders
+
+Edge: TypeAlias = int  # a function in a forest; FALSE, TRUE and `^ 1` are as for wires
 
 BUDGET = 40_000_000  # steps, each of which follows one label of one pair of nodes
 TRIAL_SHARE = 40  # each order is tried with this fraction of the budget
@@ -28,14 +31,12 @@ def compile_wires(
 
     `pause` is called now and then, and may raise to end the work early.
     """
-    gates = circuit.cone([*assumed, *wires])
-    early = circuit.cone(assumed)
-    read = {wire >> 1 for wire in chain(wires, assumed, *gates.values())}
-    leaves = np.array(sorted(read - gates.keys() - {0}), dtype=np.int64)
-    stages = [list(early), [gate for gate in gates if gate not in early]]
+    needed, early = circuit.reach([*assumed, *wires]), circuit.reach(assumed)
+    leaves = np.flatnonzero(needed[1 : circuit.first_gate]) + 1
+    stages = [np.flatnonzero(stage[circuit.first_gate :]) for stage in (early, needed & ~early)]
 
     best, steps = None, budget // TRIAL_SHARE
-    for order in candidate_orders(circuit, gates, [*wires, *assumed]):
+    for order in candidate_orders(circuit, [*wires, *assumed]):
         forest = Forest(circuit, order, assumed, stages, budget)
         if not forest.plant(leaves):
             return None
@@ -66,12 +67,12 @@ class Forest:
         circuit: Circuit,
         order: Order,
         assumed: Sequence[Wire],
-        stages: Sequence[Sequence[int]],
+        stages: Sequence[Ints],
         budget: int,
     ) -> None:
         self.circuit, self.order = circuit, order
         self._assumed, self._budget = assumed, budget
-        self._early, self._late = (np.array(s, dtype=np.int64) - circuit.first_gate for s in stages)
+        self._early, self._late = stages  # gates that are not yet made
         self._arena = _new_arena([circuit.sizes[variable] for variable in order], budget)
         self._edges = np.zeros(circuit.nodes, dtype=np.int32)  # of each node of the circuit
         self._care: int | None = None  # the assumptions' edge, once it is made
@@ -87,7 +88,7 @@ class Forest:
 
     def plant(self, leaves: Ints) -> bool:
         """Make the diagrams of these leaves of the circuit; say whether they fit."""
-        first_leaves = np.array(self.circuit.first_leaves)
+        first_leaves = self.circuit.leaf_starts
         variables = np.searchsorted(first_leaves, leaves, side="right") - 1
         levels = np.argsort(self.order)[variables]
         edges = np.zeros(len(leaves), dtype=np.int32)
@@ -123,6 +124,42 @@ class Forest:
         edges = edges[: kernels.harvest(arena, edges, len(inner), numbers, keep)]
         return None if roots is None else self._lay_out(edges, roots)
 
+    def edge(self, wire: Wire) -> Edge:
+        """Of a compiled wire. Outside the assumptions it may say anything."""
+        return int(self._edges[wire >> 1]) ^ (wire & 1)
+
+    def evaluator(self, labels: Sequence[int]) -> Callable[[Edge], bool]:
+        """Whether an edge leads to true under one labeling. No node is visited twice."""
+        cells, known = self._arena.cells.data, {FALSE: False, TRUE: True}
+        taken = [EDGES + labels[variable] for variable in self.order]
+
+        def holds(edge: Edge) -> bool:
+            path = []
+            while edge not in known:
+                path.append(edge)
+                edge = cells[(edge >> 1) + taken[cells[(edge >> 1) + LEVEL]]] ^ (edge & 1)
+            for earlier in path:
+                known[earlier] = known[edge]
+            return known[edge]
+
+        return holds
+
+    def branches(self, edges: Ints32, level: int) -> Ints32:
+        """(edges, labels): what each is once the level's variable has a label. None lies above."""
+        branches = edges[:, None].repeat(self._arena.widths[level], axis=1)
+        here = self._arena.cells[(edges >> 1) + LEVEL] == level
+        places = (edges[here, None] >> 1) + EDGES + np.arange(branches.shape[1])
+        branches[here] = self._arena.cells[places] ^ (edges[here, None] & 1)
+        return branches
+
+    def any_of(self, edges: Ints32) -> Ints32 | None:
+        """The disjunction of each row; None past the budget."""
+        self._arena.counters[STEP_LIMIT] = self.steps + self._budget
+        starts = np.arange(0, edges.size + 1, edges.shape[1], dtype=np.int32)
+        negated = np.arange(1, 2 * edges.size, 2, dtype=np.int32)
+        none = self._conjoin_runs(starts, negated, edges.ravel(), TRUE)
+        return None if none is None else none ^ 1
+
     def _compile(self, gates: Ints, care: int) -> Ints:
         """Make the diagrams of gates; give back those that did not fit."""
         circuit, edges = self.circuit, self._edges
@@ -133,14 +170,16 @@ class Forest:
         return gates[done:]
 
     def _conjoin(self, conjunctions: Sequence[Sequence[Wire]], care: int) -> Ints32 | None:
-        count = len(conjunctions)
         starts = np.fromiter(accumulate(map(len, conjunctions), initial=0), dtype=np.int32)
         operands = np.fromiter(chain.from_iterable(conjunctions), dtype=np.int32)
-        roots = np.zeros(count, dtype=np.int32)
-        done = kernels.conjoin_gates(
-            self._arena, starts, operands, np.arange(count), self._edges, care, roots
-        )
-        return roots if done == count else None
+        return self._conjoin_runs(starts, operands, self._edges, care)
+
+    def _conjoin_runs(
+        self, starts: Ints32, operands: Ints32, edges: Ints32, care: int
+    ) -> Ints32 | None:
+        runs, roots = np.arange(len(starts) - 1), np.zeros(len(starts) - 1, dtype=np.int32)
+        done = kernels.conjoin_gates(self._arena, starts, operands, runs, edges, care, roots)
+        return roots if done == len(runs) else None
 
     def _lay_out(self, edges: Ints32, roots: Ints32) -> Diagram:
         """Give each edge a node of its own, so that no edge is negated, in order of level."""

@@ -1,28 +1,40 @@
 """The circuit's wires under many labelings at once."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hxdsl.arrays import Bools, Ints, Ints32
+from hxdsl.arrays import Bools, Ints
+from hxdsl.circuit import passes
 from hxdsl.circuit.circuit import FALSE, Circuit, Wire
 from hxdsl.circuit.program import GroundProgram, Relation
-from hxdsl.jit import kernel
 from hxdsl.values import Decision
 
+Wires = Sequence[Wire] | Ints
 
-def truth(circuit: Circuit, labels: Ints, wires: Sequence[Wire] | Ints) -> Bools:
+
+def truth(circuit: Circuit, labels: Ints, wires: Wires) -> Bools:
     """Labels (batch, variables), as positions -> (batch, wires)."""
-    wanted = np.array(wires, dtype=np.int64)
-    first_leaves = np.array(circuit.first_leaves)
-    leaves = np.ascontiguousarray(labels + first_leaves[:-1], dtype=np.int64)
-    if ((leaves < first_leaves[:-1]) | (leaves >= first_leaves[1:])).any():
-        raise IndexError("a label lies outside its variable")
-    result = np.empty((len(leaves), len(wanted)), dtype=np.bool_)
-    words = np.empty(2 * circuit.nodes, dtype=np.int64)
-    _evaluate(circuit.starts, circuit.operands, leaves, wanted, words, result)
-    return result
+    none = np.empty((len(labels), 0), dtype=np.int64)
+    return _run(circuit, none.ravel(), none, _leaves(circuit, slice(None), labels), wires)
+
+
+def truth_after(
+    circuit: Circuit, labels: Ints, variables: Ints, targets: Ints, wire: Wire
+) -> Bools:
+    """A wire in one trial for each row of `variables`, which then take that row of `targets`."""
+    usual, gained = _leaves(circuit, slice(None), labels), _leaves(circuit, variables, targets)
+    return _run(circuit, usual, np.ascontiguousarray(usual[variables]), gained, [wire])[:, 0]
+
+
+def warm_up(circuit: Circuit, evaluations: int) -> None:
+    """Load now the kernels that so many evaluations would call for, so that no clock pays."""
+    passes.evaluate.expect(evaluations * circuit.steps)
+    passes.mark_operands.expect(3 * circuit.steps)
+    toy, wire = Circuit((), np.zeros(1, np.int32), np.zeros(0, np.int32)).with_gate([])
+    truth(toy, np.zeros((1, 0), np.int64), [wire])
+    toy.reach([wire])
 
 
 def decide(program: GroundProgram, relation: str, labels: Ints) -> list[Decision]:
@@ -42,32 +54,20 @@ def answer_wires(relation: Relation, decision: Decision) -> list[Wire]:
     return [relation.facts[row] for row in decision] + others
 
 
-@kernel()
-def _evaluate(
-    starts: Ints32,
-    operands: Ints32,
-    leaves: Ints,
-    wires: Ints,
-    words: NDArray[np.int64],
-    result: Bools,
-) -> None:
-    """`words[wire]` holds the wire under 64 labelings, one a bit."""
-    first_gate = len(words) // 2 - (len(starts) - 1)
-    for first in range(0, len(leaves), 64):
-        count = min(64, len(leaves) - first)
-        for node in range(first_gate):
-            words[2 * node] = 0
-        for bit in range(count):
-            for leaf in leaves[first + bit]:
-                words[2 * leaf] |= 1 << bit
-        for node in range(first_gate):
-            words[2 * node + 1] = ~words[2 * node]
-        for gate in range(len(starts) - 1):
-            word = -1
-            for at in range(starts[gate], starts[gate + 1]):
-                word &= words[operands[at]]
-            words[2 * (first_gate + gate)] = word
-            words[2 * (first_gate + gate) + 1] = ~word
-        for bit in range(count):
-            for at in range(len(wires)):
-                result[first + bit, at] = (words[wires[at]] >> bit) & 1
+def _leaves(circuit: Circuit, variables: Ints | slice, labels: Ints) -> Ints:
+    first, end = circuit.leaf_starts[:-1][variables], circuit.leaf_starts[1:][variables]
+    leaves = np.ascontiguousarray(labels + first, dtype=np.int64)
+    if ((leaves < first) | (leaves >= end)).any():
+        raise IndexError("a label lies outside its variable")
+    return leaves
+
+
+def _run(circuit: Circuit, usual: Ints, lost: Ints, gained: Ints, wires: Wires) -> Bools:
+    wanted = np.array(wires, dtype=np.int64)
+    result = np.empty((len(gained), len(wanted)), dtype=np.bool_)
+    words = np.empty(2 * circuit.nodes, dtype=np.int64)
+    steps = ceil(len(gained) / passes.LANES) * circuit.steps + 2 * gained.size + result.size
+    passes.evaluate(
+        steps, circuit.starts, circuit.operands, usual, lost, gained, wanted, words, result
+    )
+    return result

@@ -1,42 +1,55 @@
 """What is claimed of an instance, and the wire of the circuit that breaks it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from hxdsl.arrays import Bools, Ints
 from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import NoFact
 from hxdsl.circuit.circuit import FALSE, Circuit, Wire
-from hxdsl.circuit.cnf import Cnf
-from hxdsl.circuit.diagram import Diagram
-from hxdsl.circuit.diagram_forest import compile_wires
 from hxdsl.circuit.evaluation import answer_wires, decide, truth
 from hxdsl.circuit.program import GroundProgram
 from hxdsl.errors import HxError
-from hxdsl.explain.facts import is_numeric, parse_fact
-from hxdsl.explain.labeling import Labels
+from hxdsl.explain.facts import is_numeric, parse_decision, parse_fact, require_named_symbols
+from hxdsl.explain.question import Question
 from hxdsl.explain.result import Claim
-from hxdsl.values import Decision
+from hxdsl.explain.symbolic.goal import Goal, Labels
+from hxdsl.values import Decision, Row
 
-BATCH_LABELS = 1_000_000  # held at once
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """A question set against the rules, before any instance."""
+
+    relation: str
+    fact: Row | None = None  # of `about`
+    wanted: Decision | None = None  # of `to`
 
 
-def make_claim(bundle: Bundle, policy: Policy, about: str | None, labels: Labels) -> Claim:
-    program, name, fact = bundle.program, bundle.plan.output, None
-    if about is not None:
-        name, fact = parse_fact(about, program, bundle.plan.signature)
-    types, rows = program.relations[name].types, decide(program, name, np.array([labels]))[0]
-    if fact is not None:
-        return Claim("about", name, types, rows, fact=fact)
+def make_topic(bundle: Bundle, policy: Policy, question: Question) -> Topic:
+    program, signature, name = bundle.program, bundle.plan.signature, bundle.plan.output
+    if question.about is not None:
+        return Topic(*parse_fact(question.about, program, signature))
+    types = program.relations[name].types
     if policy.claim != "exactly" and not (len(types) == 1 and is_numeric(types[0])):
         raise HxError(
             f"claim `{policy.claim}` needs an output with one numeric column, "
             f"not {name}({', '.join(types)}); use `exactly`"
         )
+    if question.to is None:
+        return Topic(name)
+    wanted = parse_decision(question.to, program.relations[name])
+    require_named_symbols(program, signature, name, wanted, "the decision in `to`")
+    return Topic(name, wanted=wanted)
+
+
+def make_claim(program: GroundProgram, policy: Policy, topic: Topic, labels: Labels) -> Claim:
+    name = topic.relation
+    types, rows = program.relations[name].types, decide(program, name, np.array([labels]))[0]
+    if topic.fact is not None:
+        return Claim("about", name, types, rows, fact=topic.fact)
     return Claim(policy.claim, name, types, rows, policy.or_none and policy.claim != "exactly")
 
 
@@ -52,52 +65,6 @@ def split_assumptions(bundle: Bundle, labels: Labels) -> tuple[tuple[str, ...], 
     holds = truth(program.circuit, np.array([labels]), assumption_wires(program, names))[0]
     kept = tuple(name for name, held in zip(names, holds, strict=True) if held)
     return kept, tuple(name for name in names if name not in kept)
-
-
-@dataclass(frozen=True, eq=False)
-class Goal:
-    """A reason rules out every labeling where `breaks` holds; a why-not looks for one."""
-
-    circuit: Circuit
-    breaks: Wire  # the claim fails, although `assumed` holds
-    assumed: Wire  # the assumptions hold, and the same inputs are absent
-    variables: tuple[int, ...]  # those that can matter
-    constrained: frozenset[int]  # those that the assumptions read
-    choices: tuple[range, ...]  # the labels that each variable may take, if its input is present
-    inputs: tuple[int, ...]  # of each variable
-
-    @cached_property
-    def cnf(self) -> Cnf:
-        return Cnf(self.circuit, [self.breaks])
-
-    def diagram(self, budget: int, pause: Callable[[], None]) -> Diagram | None:
-        forest = compile_wires(self.circuit, [self.breaks], [self.assumed], budget, pause)
-        return forest.diagram([[self.breaks]]) if forest else None
-
-    @property
-    def trial_steps(self) -> int:
-        """What evaluating one more labeling costs, in nanoseconds or so."""
-        return 10 * len(self.inputs) + (len(self.circuit.operands) + self.circuit.nodes) // 64 + 1
-
-    def breaks_under(self, labels: Sequence[int]) -> bool:
-        return bool(truth(self.circuit, np.array([labels]), [self.breaks])[0, 0])
-
-    def breaks_after(self, labels: Sequence[int] | Ints, variables: Ints, targets: Ints) -> Bools:
-        """`breaks` in one trial for each row of `variables`, which take that row of `targets`."""
-        results, batch = np.empty(len(variables), np.bool_), 1 + BATCH_LABELS // len(labels)
-        for first in range(0, len(variables), batch):
-            rows = slice(first, first + batch)
-            trials = np.tile(labels, (len(variables[rows]), 1))
-            np.put_along_axis(trials, variables[rows], targets[rows], axis=1)
-            results[rows] = truth(self.circuit, trials, [self.breaks])[:, 0]
-        return results
-
-    def breaking_labels(self, labels: Sequence[int], variable: int) -> list[int]:
-        """Those of one variable with which `breaks` holds, the others being as in `labels`."""
-        targets = np.array(self.choices[variable])[:, None]
-        breaks = self.breaks_after(labels, np.full_like(targets, variable), targets)
-        found: list[int] = targets[breaks, 0].tolist()
-        return found
 
 
 def make_goal(
@@ -120,12 +87,12 @@ def make_goal(
         circuit.leaf(v, circuit.sizes[v] - 1) ^ (variables[v].input not in absent) for v in optional
     ]
     wires = assumption_wires(program, assumptions)
-    constrained = circuit.support(wires)
+    constrained = circuit.support(wires) if wires else ()
     circuit, assumed = circuit.with_gate([*wires, *lengths])
     circuit, breaks = circuit.with_gate([assumed, fails])
     circuit, (assumed, breaks) = circuit.pruned([assumed, breaks])
     choices = tuple(range(len(v.labels) - (v.labels[-1] is NoFact.ABSENT)) for v in variables)
-    read = circuit.variables_read()
+    read = circuit.support([breaks])
     free = tuple(v for v in read if variables[v].input not in absent and len(choices[v]) > 1)
     inputs = tuple(variable.input for variable in variables)
     return Goal(circuit, breaks, assumed, free, frozenset(constrained), choices, inputs)

@@ -10,14 +10,13 @@ import numpy as np
 from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.policy import Policy
-from hxdsl.circuit.evaluation import decide
+from hxdsl.circuit.evaluation import decide, warm_up
 from hxdsl.errors import HxError
 from hxdsl.explain import probabilities as exact
 from hxdsl.explain.case import Case
-from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
+from hxdsl.explain.claims import make_claim, make_goal, make_topic, split_assumptions
 from hxdsl.explain.clock import Clock
-from hxdsl.explain.facts import parse_decision, require_named_symbols
-from hxdsl.explain.labeling import Labels, absent_inputs, read_instance
+from hxdsl.explain.labeling import absent_inputs, read_instance
 from hxdsl.explain.question import Question
 from hxdsl.explain.result import (
     Explanation,
@@ -26,6 +25,7 @@ from hxdsl.explain.result import (
     Prediction,
     Probabilities,
 )
+from hxdsl.explain.symbolic.goal import Labels
 from hxdsl.explain.trees import derivations
 from hxdsl.explain.why import why
 from hxdsl.explain.why_not import why_not
@@ -33,9 +33,9 @@ from hxdsl.limits import cores
 from hxdsl.network.layers import Network
 from hxdsl.values import Decision
 from hxdsl.verifier.query import Engine
-from hxdsl.verifier.warm_up import warm_up
 
 WHY = Question()
+EVALUATIONS = 30  # of the circuit, that one explanation is taken to need
 
 
 class Explainer:
@@ -56,6 +56,11 @@ class Explainer:
             probabilities=self._weigh(instance, labels, probabilities) if probabilities else None,
         )
 
+    def prepare(self, policy: Policy, question: Question = WHY) -> None:
+        """Refuse what cannot be done for any instance, and load what no clock should pay for."""
+        make_topic(self.bundle, policy, question)
+        self._load(policy)
+
     def explain(
         self,
         instance: Instance,
@@ -64,64 +69,64 @@ class Explainer:
         workers: int | None = None,
     ) -> Explanation:
         """At the policy's timeout, or on Ctrl-C, give the best that is proved by then."""
-        bundle, policy = self.bundle, policy or self.bundle.plan.policy
-        engine = self._prepare(policy)
-        clock = Clock(policy.timeout)
-        labels = read_instance(bundle, instance)
-        claim = make_claim(bundle, policy, question.about, labels)
-        wanted = None if question.to is None else self._wanted(question.to)
-        assumed, dropped = split_assumptions(bundle, labels)
-        with clock.catching_interrupt():
-            goal = self._goal(
-                claim, wanted, assumed, absent_inputs(bundle.plan.signature, instance)
-            )
-            case = Case(bundle, instance, labels, goal, policy, engine, clock)
-            if question.contrastive:
-                found = why_not(case, wanted)
-            else:
-                found = why(case, question, workers or cores())
-        guarantee = Guarantee(
-            sufficient=found.sufficient,
-            minimal=found.minimal,
-            smallest=found.smallest,
-            assumed=assumed,
-            dropped=dropped,
-            fewest_inputs=found.fewest_inputs,
-            symbolic=found.symbolic,
-        )
-        readings = self._readings(instance, labels)
-        fixed = {
-            case.input(index).variables[head]
-            for index, reason in found.inputs.items()
-            for head in reason.heads
-        }
+        policy = policy or self.bundle.plan.policy
+        case = self.case(instance, policy, question, self._load(policy))
+        with case.clock.catching_interrupt():
+            contrastive = question.contrastive
+            found = why_not(case) if contrastive else why(case, question, workers or cores())
+        readings = self._readings(instance, case.labels)
         return Explanation(
-            bundle.plan,
+            self.bundle.plan,
             instance,
-            self._decide(labels),
+            self._decide(case.labels),
             tuple(found.inputs.get(reading.input, reading) for reading in readings),
-            kind="contrastive" if question.contrastive else "abductive",
-            guarantee=guarantee,
-            seconds=clock.seconds,
-            claim=claim,
+            kind="contrastive" if contrastive else "abductive",
+            guarantee=Guarantee(
+                sufficient=found.sufficient,
+                minimal=found.minimal,
+                smallest=found.smallest,
+                assumed=case.assumed,
+                dropped=case.dropped,
+                fewest_inputs=found.fewest_inputs,
+                symbolic=found.symbolic,
+            ),
+            seconds=case.clock.seconds,
+            claim=case.claim,
             policy=policy,
             question=question,
-            digest=bundle.digest,
+            digest=self.bundle.digest,
             reasons=found.reasons,
             change=found.change,
-            stopped=clock.stopped,
-            derivations=derivations(case, claim, fixed) if question.derivation else (),
+            stopped=case.clock.stopped,
+            derivations=derivations(case, found.inputs.values()) if question.derivation else (),
         )
 
-    def _prepare(self, policy: Policy) -> Engine | None:
-        """Refuse what cannot be done, and load what is needed before the clock starts."""
+    def case(
+        self,
+        instance: Instance,
+        policy: Policy,
+        question: Question = WHY,
+        engine: Engine | None = None,
+    ) -> Case:
+        """An instance's labels and claim, with its clock started."""
+        bundle, topic = self.bundle, make_topic(self.bundle, policy, question)
+        clock = Clock(policy.timeout)
+        labels = read_instance(bundle, instance)
+        claim = make_claim(bundle.program, policy, topic, labels)
+        assumed, dropped = split_assumptions(bundle, labels)
+        absent = absent_inputs(bundle.plan.signature, instance)
+        goal = self._goal(claim, topic.wanted, assumed, absent)
+        claimed = claim, topic.wanted, assumed, dropped, goal
+        return Case(bundle, instance, labels, *claimed, policy, engine, clock)
+
+    def _load(self, policy: Policy) -> Engine | None:
         bundle = self.bundle
-        self._decide((0,) * len(bundle.plan.signature.variables))
+        warm_up(bundle.program.circuit, EVALUATIONS)
         if policy.neural != "formal":
             if policy.symbolic == "fewest_pixels":
                 raise HxError("`symbolic = fewest_pixels` needs `neural = formal`")
             if policy.neural == "shap" and bundle.networks:
-                import_module("hxdsl.explain.neural.shap_values")
+                import_module("hxdsl.explain.neural.attributions")
             return None
         for name, network in bundle.networks.items():
             if not isinstance(network, Network):
@@ -136,14 +141,10 @@ class Explainer:
             require_marabou()
             return MarabouProver
         if bundle.networks:
-            warm_up()
-        return None
+            from hxdsl.verifier.warm_up import warm_up as warm_up_verifier
 
-    def _wanted(self, given: Decision | str) -> Decision:
-        program, plan = self.bundle.program, self.bundle.plan
-        rows = parse_decision(given, program.relations[plan.output])
-        require_named_symbols(program, plan.signature, plan.output, rows, "the decision in `to`")
-        return rows
+            warm_up_verifier()
+        return None
 
     def _decide(self, labels: Labels) -> Decision:
         batch = np.array([labels], dtype=np.int64)

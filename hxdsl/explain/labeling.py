@@ -7,10 +7,9 @@ from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.instance import InputValue, Instance
 from hxdsl.bundle.signature import NoFact, Signature
 from hxdsl.errors import HxError
+from hxdsl.explain.symbolic.goal import Labels
 from hxdsl.network.labels import read_labels
 from hxdsl.reading.labels import label_of
-
-Labels = tuple[int, ...]  # a position for each variable
 
 
 def absent_inputs(signature: Signature, instance: Instance) -> frozenset[int]:

@@ -1,10 +1,13 @@
 """The likeliest decisions, with their exact probabilities under the networks' softmax."""
 
+from __future__ import annotations
+
 import heapq
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,12 +16,15 @@ from hxdsl.arrays import Floats
 from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.instance import Instance
 from hxdsl.circuit.circuit import Wire
-from hxdsl.circuit.diagram_forest import Forest, compile_wires
 from hxdsl.errors import HxError
 from hxdsl.explain.claims import assumption_wires
-from hxdsl.explain.labeling import Labels, logits_of
+from hxdsl.explain.labeling import logits_of
+from hxdsl.explain.symbolic.goal import Labels
 from hxdsl.network.labels import head_slices
 from hxdsl.values import Decision, Row
+
+if TYPE_CHECKING:
+    from hxdsl.circuit.diagram_forest import Forest
 
 SLACK = 1 + 1e-9  # for rounding; it steers the search, and changes no result
 Open = tuple[tuple[Row, Wire], ...]  # rows that may still go either way
@@ -40,6 +46,8 @@ def label_chances(bundle: Bundle, instance: Instance, labels: Labels) -> list[Fl
 
 
 def output_forest(bundle: Bundle, assumptions: Sequence[str], certain: Sequence[Wire]) -> Forest:
+    from hxdsl.circuit.diagram_forest import compile_wires  # which loads Numba
+
     program, limit = bundle.program, limits.DIAGRAM_STEPS
     wires = list(program.relations[bundle.plan.output].facts.values())
     assumed = [*certain, *assumption_wires(program, assumptions)]

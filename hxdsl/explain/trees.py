@@ -1,6 +1,6 @@
 """The derivations behind a claim, led through the inputs of its reason."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -9,21 +9,22 @@ from hxdsl.circuit.derivation import Derivation, derive
 from hxdsl.circuit.evaluation import truth
 from hxdsl.circuit.program import GroundProgram
 from hxdsl.explain.case import Case
-from hxdsl.explain.result import Claim
+from hxdsl.explain.result import InputReason
 
 MOST_TREES = 16
 TRIALS = 16
 
 
-def derivations(case: Case, claim: Claim, selected: Collection[int]) -> tuple[Derivation, ...]:
+def derivations(case: Case, reasons: Iterable[InputReason]) -> tuple[Derivation, ...]:
     """Of the fact or the rows claimed. For an empty relation, why its few rows do not hold."""
-    program = case.bundle.program
+    program, claim = case.bundle.program, case.claim
     rows = claim.rows[:MOST_TREES] if claim.fact is None else (claim.fact,)
     facts = program.relations[claim.relation].facts
     if not rows and len(facts) <= MOST_TREES:
         rows = tuple(facts)
     wires = np.arange(2 * program.circuit.nodes)
     values = truth(program.circuit, np.array([case.labels]), wires)[0]
+    selected = {case.input(each.input).variables[head] for each in reasons for head in each.heads}
     doubts = _doubts(program, case, selected) if selected else None
     return tuple(derive(program, values, claim.relation, row, doubts=doubts) for row in rows)
 

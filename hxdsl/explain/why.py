@@ -1,29 +1,15 @@
 """Why: the symbolic reason, then the neural reason of each input in it."""
 
-from dataclasses import dataclass
-
-from hxdsl.explain.case import Case
+from hxdsl.explain.case import Case, Findings
 from hxdsl.explain.neural.descent import Descent, Hierarchy
 from hxdsl.explain.question import Question
-from hxdsl.explain.result import Change, InputReason, Reasons
+from hxdsl.explain.symbolic.costs import Costs
 from hxdsl.explain.symbolic.enumeration import list_reasons
-from hxdsl.explain.symbolic.oracle import Costs, Oracle
+from hxdsl.explain.symbolic.oracle import Oracle
 from hxdsl.explain.symbolic.reasons import ReasonSearch
 from hxdsl.explain.symbolic.sat import Effort
 
 COMPARED_REASONS = 32  # by `fewest_pixels`, where the sizes of inputs do not simply add up
-
-
-@dataclass(frozen=True, slots=True)
-class Findings:
-    inputs: dict[int, InputReason]  # the selected ones
-    sufficient: bool
-    symbolic: bool
-    minimal: bool
-    smallest: bool
-    fewest_inputs: int
-    reasons: Reasons | None = None
-    change: Change | None = None
 
 
 def why(case: Case, question: Question, workers: int) -> Findings:

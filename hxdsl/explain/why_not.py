@@ -4,37 +4,39 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hxdsl.bundle.signature import Interval, Label, NoFact
 from hxdsl.circuit.evaluation import decide
-from hxdsl.explain.case import Case
+from hxdsl.explain.case import Case, Findings
 from hxdsl.explain.labeling import read_input
-from hxdsl.explain.neural.moves import Mover
 from hxdsl.explain.result import Change, InputReason
 from hxdsl.explain.symbolic.changes import ChangeSearch
 from hxdsl.explain.symbolic.oracle import Oracle
 from hxdsl.explain.symbolic.sat import Effort, Spent
-from hxdsl.explain.why import Findings
 from hxdsl.reading.labels import value_of
 from hxdsl.values import Decision, Value
 from hxdsl.verifier.results import Change as Move
 
+if TYPE_CHECKING:
+    from hxdsl.explain.neural.moves import Mover
+
 Moves = dict[int, tuple[Move, float]]  # by input, with the seconds taken
 
 
-def why_not(case: Case, wanted: Decision | None) -> Findings:
-    return _WhyNot(case, wanted).answer()
+def why_not(case: Case) -> Findings:
+    return _WhyNot(case).answer()
 
 
 class _WhyNot:
-    def __init__(self, case: Case, wanted: Decision | None) -> None:
-        self._case, self._wanted = case, wanted
+    def __init__(self, case: Case) -> None:
+        self._case, self._wanted = case, case.wanted
         self._search = ChangeSearch(
             Oracle(case.goal, case.labels, Effort(case.clock.stop)), case.clock
         )
-        self._mover = Mover(case)
         self._proved = True  # that every label given up on is out of reach
         self._fewest = 0  # no change has fewer inputs
 
@@ -57,6 +59,12 @@ class _WhyNot:
             return self._replayed(first, {})
         self._fewest = fewest_labels
         return self._labels_only(first, out_of_reach=labels is None and self._proved)
+
+    @cached_property
+    def _mover(self) -> "Mover":
+        from hxdsl.explain.neural.moves import Mover  # which loads Numba
+
+        return Mover(self._case)
 
     def _propose(self) -> list[int] | None:
         labels = self._search.propose()

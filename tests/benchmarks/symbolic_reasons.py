@@ -10,8 +10,9 @@ from pysat.examples.optux import OptUx
 from pysat.formula import WCNF
 
 from hxdsl.circuit.cnf import literal
-from hxdsl.explain.claims import make_claim, make_goal, split_assumptions
-from hxdsl.explain.symbolic.oracle import Costs, Oracle
+from hxdsl.explain.claims import Topic, make_claim, make_goal, split_assumptions
+from hxdsl.explain.symbolic.costs import Costs
+from hxdsl.explain.symbolic.oracle import Oracle
 from hxdsl.explain.symbolic.reasons import ReasonSearch
 from hxdsl.explain.symbolic.sat import Effort
 from hxdsl.verifier.query import Stop
@@ -58,9 +59,9 @@ def draw(bundle, count):
 
 
 def goal_of(bundle, labels):
-    claim = make_claim(bundle, bundle.plan.policy, None, labels)
+    claim = make_claim(bundle.program, bundle.plan.policy, Topic(bundle.plan.output), labels)
     goal = make_goal(bundle, claim, None, split_assumptions(bundle, labels)[0], frozenset())
-    assert goal.cnf.clauses
+    assert goal.cnf.top
     return goal
 
 
@@ -90,7 +91,7 @@ def timed(work, *arguments):
 
 
 def beside_optux(name):
-    """Both start from the same clauses, and load them into a solver on the clock."""
+    """Both load the same clauses into a solver on the clock; only we make them on it too."""
     bundle, sizes, mine, theirs = rules_of(SPECS / f"{name}.hx"), [], [], []
     for labels in draw(bundle, INSTANCES):
         goal = goal_of(bundle, labels)

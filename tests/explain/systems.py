@@ -206,26 +206,33 @@ class BruteForce:
     def can_read(self, index, point, epsilon, free, target, margin=0.0):
         """Whether each head in `target` can come within `margin` of reading its label."""
         name = self.signature.inputs[index].network
-        first, _, last = self.bundle.networks[name].layers
         moves = np.isin(range(FEATURES), list(free)) * epsilon
         low, high = np.clip(point - moves, 0, 1), np.clip(point + moves, 0, 1)
-        big, eye, none = 50.0, np.eye(HIDDEN), np.zeros((HIDDEN, HIDDEN))
-        rows = [  # over the input, the ReLUs' values, and whether each is on
-            LinearConstraint(np.c_[-first.weight, eye, none], lb=first.bias),
-            LinearConstraint(np.c_[-first.weight, eye, big * eye], ub=first.bias + big),
-            LinearConstraint(np.c_[0 * first.weight, eye, -big * eye], ub=0),
-        ]
-        ends = np.cumsum([0, *self.signature.readers[name].head_sizes])
-        for head, label in target.items():
-            others, own = slice(ends[head], ends[head + 1]), ends[head] + label
+        sizes = self.signature.readers[name].head_sizes
+        return can_read(self.bundle.networks[name], sizes, low, high, target, margin)
+
+
+def can_read(network, sizes, low, high, target, margin):
+    first, _, last = network.layers
+    big, eye, none = 50.0, np.eye(HIDDEN), np.zeros((HIDDEN, HIDDEN))
+    rows = [  # over the input, the ReLUs' values, and whether each is on
+        LinearConstraint(np.c_[-first.weight, eye, none], lb=first.bias),
+        LinearConstraint(np.c_[-first.weight, eye, big * eye], ub=first.bias + big),
+        LinearConstraint(np.c_[0 * first.weight, eye, -big * eye], ub=0),
+    ]
+    ends = np.cumsum([0, *sizes])
+    for head, label in target.items():
+        own = ends[head] + label
+        if others := [at for at in range(ends[head], ends[head + 1]) if at != own]:
             lead = np.pad(last.weight[own] - last.weight[others], [(0, 0), (FEATURES, HIDDEN)])
-            rows.append(LinearConstraint(lead, lb=last.bias[others] - last.bias[own] - margin))
-        zeros, ones = np.zeros(HIDDEN), np.ones(HIDDEN)
-        solved = milp(
-            np.r_[0 * point, zeros, zeros],
-            constraints=rows,
-            integrality=np.r_[0 * point, zeros, ones],
-            bounds=Bounds(np.r_[low, zeros, zeros], np.r_[high, big * ones, ones]),
-        )
-        assert solved.status in (0, 2)
-        return solved.status == 0
+            floor = last.bias[others] - last.bias[own] - margin
+            rows.append(LinearConstraint(lead, lb=floor))
+    zeros, ones = np.zeros(HIDDEN), np.ones(HIDDEN)
+    solved = milp(
+        np.r_[0 * low, zeros, zeros],
+        constraints=rows,
+        integrality=np.r_[0 * low, zeros, ones],
+        bounds=Bounds(np.r_[low, zeros, zeros], np.r_[high, big * ones, ones]),
+    )
+    assert solved.status in (0, 2)
+    return solved.status == 0

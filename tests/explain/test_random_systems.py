@@ -10,8 +10,7 @@ import pytest
 from hxdsl.bundle.policy import Policy
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.question import Question
-from hxdsl.explain.symbolic import changes, neighbours
-from hxdsl.explain.symbolic import reasons as symbolic
+from hxdsl.explain.symbolic import neighbours, oracle
 from hxdsl.verifier.query import Region
 from hxdsl.verifier.reasons import sufficient_features
 from tests.explain.systems import FEATURES, MARGIN, BruteForce, random_system
@@ -60,8 +59,7 @@ def method(request, monkeypatch):
     if request.param != "evaluation":
         monkeypatch.setattr(neighbours, "SINGLE_STEPS", 0)
     if request.param == "diagram":
-        for module in (symbolic, changes):
-            monkeypatch.setattr(module, "ROUNDS", ((0, 1_000_000), (10_000_000, 0)))
+        monkeypatch.setattr(oracle, "ROUNDS", ((0, 1_000_000), (10_000_000, 0)))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -7,29 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from hxdsl.arrays import Floats
-from hxdsl.explain.case import Case
+from hxdsl.explain.case import Allowed, Case, Outcome
 from hxdsl.explain.result import InputReason
 from hxdsl.verifier.query import Region, Stop, Verdict
 from hxdsl.verifier.reasons import escape, sufficient_features
 from hxdsl.verifier.results import Witness
-
-Allowed = tuple[tuple[int, ...] | None, ...]  # for each head; None if it is not selected
-Outcome = tuple[InputReason, bool]  # and whether it was proved that no feature can be spared
-
-
-def selected(case: Case, index: int, allowed: Allowed) -> InputReason:
-    """A selected input, before any neural step."""
-    variables = case.input(index).variables
-    return InputReason(
-        index,
-        case.labels_of(index),
-        selected=True,
-        heads=tuple(head for head, labels in enumerate(allowed) if labels),
-        allowed=tuple(
-            labels or tuple(case.goal.choices[variable])
-            for variable, labels in zip(variables, allowed, strict=True)
-        ),
-    )
 
 
 def prove(case: Case, index: int, allowed: Allowed, stop: Stop, lower_bound: bool) -> Outcome:
@@ -43,7 +25,7 @@ def prove(case: Case, index: int, allowed: Allowed, stop: Stop, lower_bound: boo
         lower_bound=lower_bound,
     )
     reason = replace(
-        selected(case, index, allowed),
+        case.selected(index, allowed),
         allowed=found.allowed,
         features=found.features,
         undecided=found.undecided,
@@ -53,31 +35,6 @@ def prove(case: Case, index: int, allowed: Allowed, stop: Stop, lower_bound: boo
         seconds=time.monotonic() - started,
     )
     return reason, found.minimal
-
-
-def attribute(case: Case, index: int, allowed: Allowed) -> Outcome:
-    from hxdsl.explain.neural import shap_values
-
-    started, name = time.monotonic(), case.input(index).network
-    assert name is not None
-    bundle, reader = case.bundle, case.bundle.plan.signature.readers[name]
-    labels = [own[0] if own else None for own in allowed]
-    found = shap_values.attribute(
-        bundle.networks[name],
-        reader.space,
-        bundle.means[name],
-        case.point(index),
-        labels,
-        reader.head_sizes,
-    )
-    reason = replace(
-        selected(case, index, allowed),
-        features=tuple(found.features.tolist()),
-        attributions=found.values,
-        shap=found.record,
-        seconds=time.monotonic() - started,
-    )
-    return reason, False
 
 
 def free_across_heads(
@@ -111,7 +68,7 @@ def free_across_heads(
             undecided.add(feature)
     freed = replace(
         reason,
-        allowed=selected(case, reason.input, held).allowed,
+        allowed=case.selected(reason.input, held).allowed,
         features=tuple(sorted(kept)),
         undecided=tuple(sorted(undecided)),
         witnesses={feature: witnesses[feature] for feature in sorted(kept - undecided)},

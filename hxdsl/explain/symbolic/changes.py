@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 
 from hxdsl.circuit.diagram import Diagram
 from hxdsl.explain.clock import Clock
+from hxdsl.explain.symbolic.costs import Costs
 from hxdsl.explain.symbolic.diagram_search import nearest_labeling
-from hxdsl.explain.symbolic.oracle import Costs, Oracle
-from hxdsl.explain.symbolic.reasons import MINIMAL_WORK, ROUNDS
+from hxdsl.explain.symbolic.oracle import MINIMAL_WORK, Oracle
 from hxdsl.explain.symbolic.sat import Cheapest, Spent
 
 MOST_FORBIDDEN = 5_000  # heads that share a picture have no end of combinations
@@ -19,37 +20,43 @@ class ChangeSearch:
     def __init__(self, oracle: Oracle, clock: Clock) -> None:
         self._clock = clock
         self._oracle, self._costs = oracle, Costs(oracle.goal)
-        changes = {variable: -kept for variable, kept in oracle.keeps.items()}
-        self._cheapest = Cheapest(oracle.sat, self._costs.weights(oracle.sat, changes))
         self._forbidden: list[Mapping[int, int]] = []
-        self._rounds = list(ROUNDS)
+        self._rounds = oracle.rounds()
         self._diagram: Diagram | None = None
         self.fewest_inputs = 0  # no labeling that is left changes fewer
 
     def forbid(self, labels: Mapping[int, int]) -> None:
         """Rule out that these variables take these labels together."""
         self._forbidden.append(labels)
-        leaves = self._oracle.goal.cnf.leaves
-        self._oracle.sat.add([-leaves(variable)[label] for variable, label in labels.items()])
+        if self._diagram is None:
+            leaves = self._oracle.goal.cnf.leaves
+            self._oracle.sat.add([-leaves(variable)[label] for variable, label in labels.items()])
 
     def propose(self) -> list[int] | None:
         """None if there is no labeling left; `Spent` if not even that could be told."""
         if len(self._forbidden) > MOST_FORBIDDEN:
             raise Spent
-        effort = self._oracle.effort
+        goal, effort = self._oracle.goal, self._oracle.effort
         with self._clock.share(0.5) as effort.stop:
             while self._rounds and self._diagram is None:
                 effort.left, steps = self._rounds[0]
-                with suppress(Spent):
-                    return self._by_cores()
+                if effort.left:
+                    with suppress(Spent):
+                        return self._by_cores()
                 del self._rounds[0]
                 effort.left = 0
                 if steps and not self._costs.of_head:  # paths count variables, not inputs
                     with suppress(Spent):
                         effort.spend()
-                        self._diagram = self._oracle.goal.diagram(steps, effort.spend)
+                        forest = goal.forest(steps, effort.spend)
+                        self._diagram = forest.diagram([[goal.breaks]]) if forest else None
         effort.stop = self._clock.stop
         return self._any() if self._diagram is None else self._by_diagram(self._diagram)
+
+    @cached_property
+    def _cheapest(self) -> Cheapest:
+        sat, changes = self._oracle.sat, {v: -kept for v, kept in self._oracle.keeps.items()}
+        return Cheapest(sat, self._costs.weights(sat, changes))
 
     def _any(self) -> list[int] | None:
         """A labeling of which no change can be taken back, though another may have fewer."""

@@ -3,63 +3,64 @@
 Rules that count give small diagrams, and are just those on which hitting sets blow up.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from hxdsl.circuit.diagram import Diagram
-from hxdsl.explain.labeling import Labels
-from hxdsl.explain.symbolic.oracle import Costs, Variables
-from hxdsl.explain.symbolic.sat import Effort
+from hxdsl.explain.symbolic.costs import Costs
+from hxdsl.explain.symbolic.goal import Labels, Variables
+from hxdsl.explain.symbolic.oracle import Oracle
+from hxdsl.explain.symbolic.sat import Spent
 
-# The nodes that the free variables so far can lead to, and the inputs already paid for that
-# have heads still to come.
-State = tuple[frozenset[int], frozenset[int]]
-Ways = dict[State, tuple[int, tuple[int, ...]]]  # the least cost, and the variables fixed for it
+if TYPE_CHECKING:
+    from hxdsl.circuit.diagram_forest import Forest
+
+# The edge that says when the variables still to come can break the claim, and the inputs
+# already paid for that have heads among them.
+State = tuple[int, frozenset[int]]
+Chain: TypeAlias = "tuple[int, Chain] | None"  # variables, the latest first
+Ways = dict[State, tuple[int, Chain]]  # the least cost, and the variables fixed for it
 
 
 def cheapest_reason(
-    diagram: Diagram, labels: Labels, costs: Costs, ceiling: int, effort: Effort
+    forest: "Forest", oracle: Oracle, costs: Costs, ceiling: int
 ) -> Variables | None:
     """The cheapest variables to fix so that no path leads to true, if they cost under `ceiling`."""
-    doomed = _doomed(diagram, labels)
-    last_heads = {min(heads, key=diagram.order.index) for heads in costs.heads.values()}
-    start: State = frozenset(diagram.roots.tolist()) - {0}, frozenset()
-    states: Ways = {start: (0, ())}
-    for level, variable in reversed(list(enumerate(diagram.order))):
-        first, block = int(diagram.level_starts[level]), diagram.level(level).tolist()
+    labels, doomed = oracle.labels, forest.evaluator(oracle.labels)
+    last_heads = {costs.inputs[v]: v for v in reversed(forest.order) if v in oracle.keeps}
+    states: Ways = {(forest.edge(oracle.goal.breaks), frozenset()): (0, None)}
+    for level, variable in reversed(list(enumerate(forest.order))):
+        if not states:
+            return None
+        branches = forest.branches(np.array([edge for edge, _ in states], np.int32), level)
+        before, freed = forest.steps, forest.any_of(branches)
+        if freed is None:
+            raise Spent
+        oracle.effort.spend(300 + 20 * len(states) + (forest.steps - before) // 2)
         index = costs.inputs[variable]
+        owed = frozenset(() if last_heads.get(index) == variable else [index])
         following: Ways = {}
-        for (nodes, paid), (cost, fixed) in states.items():
-            rows = [block[node - first] for node in nodes if node >= first]
-            below = [node for node in nodes if node < first]
-            effort.spend(30 + 2 * len(nodes) + len(rows) * diagram.sizes[variable])
-            options = [(_alive(below, *rows), paid, cost, fixed)]
-            if rows and variable in costs.heads.get(index, ()):
-                price = costs.of_head + costs.of_input[index] * (index not in paid)
-                reached = _alive(below, [row[labels[variable]] for row in rows])
-                options.append((reached, paid | {index}, cost + price, (*fixed, variable)))
-            for reached, owned, total, chosen in options:
-                state = reached, owned - {index} if variable in last_heads else owned
-                if total < following.get(state, (ceiling,))[0] and reached.isdisjoint(doomed):
-                    following[state] = total, chosen
+        pairs = zip(freed.tolist(), branches[:, labels[variable]].tolist(), strict=True)
+        for ((_, paid), (cost, chain)), (free, fixed) in zip(states.items(), pairs, strict=True):
+            state = free, (paid if owed or not paid else paid - {index})
+            if cost < following.get(state, (ceiling,))[0] and not doomed(free):
+                following[state] = cost, chain
+            if fixed != free:
+                cost += costs.of_head + costs.of_input[index] * (index not in paid)
+                state = fixed, state[1] | owed
+                if cost < following.get(state, (ceiling,))[0]:
+                    following[state] = cost, (variable, chain)
         states = following
-    best = min(states.values(), default=None)
-    return frozenset(best[1]) if best and best[0] < ceiling else None
+    best = min(states.values(), key=lambda way: way[0], default=None)
+    return None if best is None else frozenset(_unchained(best[1]))
 
 
-def _alive(*groups: Iterable[int]) -> frozenset[int]:
-    return frozenset().union(*groups) - {0}
-
-
-def _doomed(diagram: Diagram, labels: Labels) -> set[int]:
-    """Nodes that lead to true even if every variable below is fixed."""
-    leads = np.zeros(diagram.nodes, dtype=np.bool_)
-    leads[1] = True
-    for level, variable in enumerate(diagram.order):
-        first, end = diagram.level_starts[level : level + 2]
-        leads[first:end] = leads[diagram.level(level)[:, labels[variable]]]
-    return set(np.flatnonzero(leads).tolist())
+def _unchained(chain: Chain) -> Iterator[int]:
+    while chain:
+        variable, chain = chain
+        yield variable
 
 
 def nearest_labeling(

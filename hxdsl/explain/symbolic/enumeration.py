@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hxdsl.explain.result import Reasons
-from hxdsl.explain.symbolic.oracle import Variables
+from hxdsl.explain.symbolic.goal import Variables
 from hxdsl.explain.symbolic.reasons import ReasonSearch
 from hxdsl.explain.symbolic.sat import Spent
 
@@ -109,6 +109,8 @@ class _Listing:
     def _necessary(self) -> tuple[int, ...] | None:
         """Those whose change alone can break the claim."""
         search, everything = self.search, set(self._variables)
+        if search.oracle.barred is not None:
+            return tuple(search.oracle.barred)
         search.effort.left = ANY_ORDER_WORK
         with suppress(Spent):
             best = sorted(search.best)

@@ -1,26 +1,45 @@
 """Whether the claim can be broken while some variables keep their labels."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 
 from hxdsl.circuit.cnf import Cnf, literal
-from hxdsl.explain.claims import Goal
-from hxdsl.explain.labeling import Labels
-from hxdsl.explain.symbolic.neighbours import take_back
+from hxdsl.explain.symbolic.goal import Goal, Labels, Variables
+from hxdsl.explain.symbolic.neighbours import breaking_alone, take_back
 from hxdsl.explain.symbolic.sat import Effort, Sat
 
-Variables = frozenset[int]
+# Work for the SAT solver, then steps for the diagram: neither is known to be the quicker.
+ROUNDS = ((1_000_000, 2_000_000), (10_000_000, 10_000_000), (60_000_000, 0))
+MINIMAL_WORK = 100_000_000
+LOADING_WORK, COMPILING_STEPS = 20, 20  # for each operand of the circuit
 
 
 class Oracle:
     def __init__(self, goal: Goal, labels: Labels, effort: Effort) -> None:
         self.goal, self.labels, self.effort = goal, labels, effort
-        cnf = goal.cnf
-        self.sat = Sat(cnf.clauses, cnf.top, effort)
-        self.sat.add([literal(goal.breaks)])
-        self.keeps = {v: cnf.leaves(v)[labels[v]] for v in goal.variables}
+        self.keeps = {v: literal(goal.circuit.leaf(v, labels[v])) for v in goal.variables}
         self._variable = {kept: variable for variable, kept in self.keeps.items()}
-        # Counterexamples that stay near the instance are quick to make minimal.
-        self.sat.prefer(list(self.keeps.values()))
+
+    @cached_property
+    def sat(self) -> Sat:
+        """Its models are the labelings that break the claim."""
+        sat = Sat(self.goal.cnf, self.goal.cnf.top, self.effort)
+        sat.add([literal(self.goal.breaks)])
+        sat.prefer(list(self.keeps.values()))  # near counterexamples are quick to make minimal
+        return sat
+
+    @cached_property
+    def barred(self) -> Mapping[int, set[int]] | None:
+        """The labels that break the claim with no other change, unless they are too many to try."""
+        return breaking_alone(self.goal, self.labels)
+
+    def rounds(self) -> list[tuple[int, int]]:
+        """On a large circuit, the diagram goes first and is given enough to visit every gate."""
+        size = len(self.goal.circuit.operands)
+        rounds = [(work, steps and steps + COMPILING_STEPS * size) for work, steps in ROUNDS]
+        if rounds and rounds[0][1] and LOADING_WORK * size > rounds[0][0]:
+            rounds[0] = 0, rounds[0][1]
+        return rounds
 
     def suffices(self, fixed: Iterable[int]) -> bool:
         """If so, see `core`; if not, `counterexample` and `correction`."""
@@ -50,38 +69,9 @@ class Oracle:
 
 def within(cnf: Cnf, box: Mapping[int, Collection[int]]) -> list[int]:
     """Assumptions that hold each of some variables to a set of labels."""
-    return [
-        -literal(cnf.circuit.leaf(variable, label))
-        for variable, labels in box.items()
-        for label in sorted(set(range(cnf.circuit.sizes[variable])).difference(labels))
-    ]
-
-
-class Costs:
-    """Inputs count first. Heads break ties, where an input has several that matter."""
-
-    def __init__(self, goal: Goal, sizes: Mapping[int, int] | None = None) -> None:
-        self.inputs = goal.inputs
-        self.heads: dict[int, list[int]] = {}
-        for variable in goal.variables:
-            self.heads.setdefault(goal.inputs[variable], []).append(variable)
-        self.of_head = int(len(self.heads) < len(goal.variables))
-        self.unit = 1 + self.of_head * len(goal.variables)
-        self.of_input = {i: self.unit * (sizes[i] if sizes else 1) for i in self.heads}
-
-    def __call__(self, variables: Collection[int]) -> int:
-        inputs = {self.inputs[variable] for variable in variables}
-        return sum(self.of_input[index] for index in inputs) + self.of_head * len(variables)
-
-    def weights(self, sat: Sat, used: Mapping[int, int] | Sequence[int]) -> dict[int, int]:
-        """The same costs on literals, given the one that says that each variable is used."""
-        weights = {}
-        for index, heads in self.heads.items():
-            any_head = used[heads[0]]
-            if len(heads) > 1:
-                any_head = sat.fresh()
-                for head in heads:
-                    sat.add([-used[head], any_head])
-                    weights[used[head]] = self.of_head
-            weights[any_head] = self.of_input[index] + self.of_head * (len(heads) == 1)
-        return weights
+    assumptions = []
+    for variable, labels in box.items():
+        leaves = cnf.leaves(variable)
+        inside = {leaves[label] for label in labels}
+        assumptions += inside if len(inside) == 1 else [-x for x in leaves if x not in inside]
+    return assumptions

@@ -1,16 +1,18 @@
 """The labels that a selected variable may take, given those of the other selected ones."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import chain
 
 from hxdsl.circuit.circuit import FALSE, TRUE, Wire
 from hxdsl.circuit.cnf import Cnf, gate_clauses, literal
-from hxdsl.explain.symbolic.oracle import Oracle, Variables, within
+from hxdsl.explain.symbolic.goal import Variables
+from hxdsl.explain.symbolic.oracle import Oracle, within
 from hxdsl.explain.symbolic.sat import Sat, Spent
 
 WORK = 20_000_000  # for each question
 
-Box = Mapping[int, Collection[int]]  # labels for each selected variable
+Box = dict[int, tuple[int, ...]]  # labels for each selected variable
 
 
 class Permits:
@@ -20,39 +22,75 @@ class Permits:
     def __init__(self, oracle: Oracle, selected: Variables, minimal: bool) -> None:
         self._oracle, self._goal = oracle, oracle.goal
         self._selected, self._minimal = selected, minimal
+        self._held_to = cache(lambda entry: within(self._goal.cnf, dict([entry])))
+        self.decided = True  # whether every widening got its answer
 
-    def widest(self, variable: int, box: Box) -> tuple[int, ...] | None:
-        """Every label of one variable with which a safe box stays safe; None past the budget."""
-        held, choices = set(box[variable]), self._goal.choices[variable]
+    def widened(self, box: Box, variables: Sequence[int]) -> Box:
+        """A safe box, where each variable in turn gains every label with which it stays safe.
+
+        Runs of variables are first tried with all their hopes at once, which comes to the same.
+        """
+        hopes = {v: labels for v in variables if len(labels := self._hopes(v)) > len(box[v])}
+        waiting, run = list(hopes), len(hopes)
+        while waiting:
+            if run < 2:
+                box, run = box | {waiting[0]: self._widest(waiting[0], hopes[waiting[0]], box)}, 1
+            elif self.safe(wider := box | {v: hopes[v] for v in waiting[:run]}):
+                box = wider
+            else:
+                run //= 4
+                continue
+            fulfilled = box[waiting[0]] == hopes[waiting[0]]
+            waiting, run = waiting[run:], run * (1 + fulfilled)
+        return box
+
+    def _hopes(self, variable: int) -> tuple[int, ...]:
+        """Its labels, but for those that are known to break the claim."""
+        choices = self._goal.choices[variable]
         if self._minimal and len(choices) == 2:  # with both, the reason could spare the variable
-            return tuple(held)
-        self._oracle.effort.left = WORK
-        others = set(choices) - held
+            return (self._oracle.labels[variable],)
+        barred = (self._oracle.barred or {}).get(variable, ())
+        return tuple(label for label in choices if label not in barred)
+
+    def _widest(self, variable: int, hopes: Sequence[int], box: Box) -> tuple[int, ...]:
+        oracle, others = self._oracle, set(hopes).difference(box[variable])
+        oracle.effort.left = WORK
         try:
-            while others and self._can_break({**box, variable: others}):
-                found = self._oracle.counterexample()
-                others.difference_update(self._goal.breaking_labels(found, variable))
+            oracle.effort.spend()
+            rest = self._within({v: labels for v, labels in box.items() if v != variable})
+
+            def trial() -> list[int]:
+                return rest + within(self._goal.cnf, {variable: others})
+
+            while others and self._can_break(trial()):
+                others -= set(self._goal.breaking_labels(oracle.counterexample(), variable))
             while others and variable in self._goal.constrained:
-                stranded = self._extensions.stranded({**box, variable: others})
-                if stranded is None:
+                if (stranded := self._extensions.stranded(trial())) is None:
                     break
                 others.remove(stranded[variable])
         except Spent:
-            return None
-        return tuple(sorted(held | others))
+            self.decided = False
+            return box[variable]
+        return tuple(sorted(others.union(box[variable])))
 
     def safe(self, box: Box) -> bool | None:
         """None past the budget."""
         self._oracle.effort.left = WORK
+        held = self._within(box)
         try:
-            if self._can_break(box):
+            if self._can_break(held):
                 return False
-            return not self._goal.constrained or self._extensions.stranded(box) is None
+            return not self._goal.constrained or self._extensions.stranded(held) is None
         except Spent:
             return None
 
-    def _can_break(self, box: Box) -> bool:
-        return self._oracle.sat.solve(within(self._goal.cnf, box))
+    def _within(self, box: Box) -> list[int]:
+        self._oracle.effort.left -= len(box)
+        return list(chain.from_iterable(map(self._held_to, box.items())))
+
+    def _can_break(self, held: list[int]) -> bool:
+        self._oracle.effort.spend()  # before a solver is loaded for nothing
+        return self._oracle.sat.solve(held)
 
     @cached_property
     def _extensions(self) -> "_Extensions":
@@ -71,13 +109,13 @@ class _Extensions:
         circuit, assumed = self._goal.circuit, self._goal.assumed
         self._gates = circuit.cone([assumed])
         self._cnf = Cnf(circuit, [assumed])
-        self._extender = Sat([*self._cnf.clauses, [literal(assumed)]], self._cnf.top, oracle.effort)
-        self._proposer = Sat(Cnf(circuit, []).clauses, self._cnf.top, oracle.effort)
+        self._extender = Sat(chain(self._cnf, [[literal(assumed)]]), self._cnf.top, oracle.effort)
+        self._proposer = Sat(Cnf(circuit, []), self._cnf.top, oracle.effort)
         self._rule_out_served_by(oracle.labels)
 
-    def stranded(self, box: Box) -> Sequence[int] | None:
+    def stranded(self, held: list[int]) -> Sequence[int] | None:
         cnf = self._cnf
-        while self._proposer.solve(within(cnf, box)):
+        while self._proposer.solve(held):
             labels = cnf.labels(self._proposer.model())
             if not self._extender.solve([cnf.leaves(v)[labels[v]] for v in self._selected]):
                 return labels
@@ -101,4 +139,4 @@ class _Extensions:
             for clause in gate_clauses(copies[gate], [copy(wire) for wire in operands]):
                 proposer.add(clause)
         proposer.add([-copy(self._goal.assumed)])
-        proposer.effort.left -= 10 * len(self._cnf.clauses)
+        proposer.effort.left -= 10 * (len(copies) + sum(map(len, self._gates.values())))

@@ -9,14 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
+from hxdsl.explain.symbolic.costs import Costs
 from hxdsl.explain.symbolic.diagram_search import cheapest_reason
-from hxdsl.explain.symbolic.neighbours import small_corrections
-from hxdsl.explain.symbolic.oracle import Costs, Oracle, Variables
+from hxdsl.explain.symbolic.goal import Variables
+from hxdsl.explain.symbolic.neighbours import also_needed, breaking_pairs
+from hxdsl.explain.symbolic.oracle import MINIMAL_WORK, Oracle
 from hxdsl.explain.symbolic.sat import Cheapest, Sat, Spent
 
-# Work for the SAT solver, then steps for the diagram: neither is known to be the quicker.
-ROUNDS = ((1_000_000, 2_000_000), (10_000_000, 10_000_000), (60_000_000, 0))
-MINIMAL_WORK = 100_000_000
+FEW = 8  # variables, which the solver tries quicker than the circuit does
 
 
 class ReasonSearch:
@@ -26,13 +26,16 @@ class ReasonSearch:
         self.oracle, self.costs, self.effort = oracle, costs, oracle.effort
         self.best: Variables = frozenset(oracle.goal.variables)
         self.minimal = not self.best
-        self.floor = 0  # no reason costs less
         self.corrections: dict[int, list[Variables]] = defaultdict(list)  # by each variable
         self._used = {variable: at for at, variable in enumerate(oracle.goal.variables, 1)}
         self._sets = Sat([], len(self._used), self.effort)
         self._cheapest = Cheapest(self._sets, costs.weights(self._sets, self._used))
-        for correction in small_corrections(oracle.goal, oracle.labels):
-            self.note(correction)
+        if oracle.barred is not None:
+            others = [variable for variable in self._used if variable not in oracle.barred]
+            singles = [frozenset([variable]) for variable in oracle.barred]
+            for correction in singles + breaking_pairs(oracle.goal, oracle.labels, others):
+                self.note(correction)
+        self.floor = self.candidate_floor  # no reason costs less
 
     @property
     def smallest(self) -> bool:
@@ -50,8 +53,8 @@ class ReasonSearch:
             self.floor = max(self.floor, min(self.costs([variable]) for variable in self._used))
 
     def find_smallest(self) -> None:
-        for work, steps in ROUNDS:
-            if not self.smallest:
+        for work, steps in self.oracle.rounds():
+            if not self.smallest and work:
                 self.effort.left = work
                 with suppress(Spent):
                     self._by_hitting_sets()
@@ -84,19 +87,24 @@ class ReasonSearch:
     def note(self, correction: Variables) -> Variables:
         for variable in correction:
             self.corrections[variable].append(correction)
-        self._sets.add([self._used[variable] for variable in sorted(correction)])
+        self._cheapest.require([self._used[variable] for variable in sorted(correction)])
         return correction
 
     def shrinking(self, reason: Variables) -> Iterator[Variables]:
         """Ever smaller sufficient sets, from this one down to a minimal one."""
         yield reason
+        oracle, needed = self.oracle, set[int]()
         for variable in sorted(reason, reverse=True):
-            if variable not in reason:
+            if variable not in reason or variable in needed:
                 continue
-            rest = reason - {variable}
-            known = any(map(rest.isdisjoint, self.corrections[variable]))
-            if not known and self.oracle.suffices(rest):
-                yield (reason := self.oracle.core())
+            if any(len(correction & reason) == 1 for correction in self.corrections[variable]):
+                continue
+            if oracle.suffices(reason - {variable}):
+                yield (reason := oracle.core())
+            elif len(reason) > FEW:
+                near = oracle.counterexample()
+                near[variable] = oracle.labels[variable]
+                needed |= also_needed(oracle.goal, near, reason - needed, self.effort)
 
     def _chosen(self) -> Variables:
         true = {each for each in self._sets.model()[: len(self._used)] if each > 0}
@@ -118,8 +126,7 @@ class ReasonSearch:
 
     def _by_diagram(self, steps: int) -> None:
         self.effort.spend()
-        if diagram := self.oracle.goal.diagram(steps, self.effort.spend):
-            labels, ceiling = self.oracle.labels, self.costs(self.best)
-            cheaper = cheapest_reason(diagram, labels, self.costs, ceiling, self.effort)
+        if forest := self.oracle.goal.forest(steps, self.effort.spend):
+            cheaper = cheapest_reason(forest, self.oracle, self.costs, self.costs(self.best))
             self.best = self.best if cheaper is None else cheaper
             self.floor = self.costs(self.best)

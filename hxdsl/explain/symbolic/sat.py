@@ -32,7 +32,7 @@ class Effort:
 class Sat:
     """One solver serves one instance: what it learned elsewhere would change its answers' order."""
 
-    def __init__(self, clauses: Iterable[Clause], top: int, effort: Effort) -> None:
+    def __init__(self, clauses: Iterable[Sequence[int]], top: int, effort: Effort) -> None:
         self.top, self.effort = top, effort
         self._solver = Minisat22(bootstrap_with=clauses)
         self._propagations = 0
@@ -77,6 +77,13 @@ class Cheapest:
         self.sat, self._weights = sat, dict(weights)
         self.floor = 0  # no model weighs less
         self._counts: dict[int, tuple[ITotalizer, int]] = {}  # true if more than so many are
+
+    def require(self, clause: list[int]) -> None:
+        """A short clause of literals that all have weight is a core, which no call need find."""
+        if 0 < len(clause) <= 2 and all(literal in self._weights for literal in clause):
+            self._pay_for_one_of(clause)
+        else:
+            self.sat.add(clause)
 
     def solve(self) -> bool:
         """Whether there is a model. If so, the solver holds one that weighs `floor`."""
