@@ -2,12 +2,13 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from hxdsl.circuit.circuit import FALSE, TRUE, Wire
 from hxdsl.logic.graphs import components
-from hxdsl.logic.ledger import ALWAYS, GATE_STEPS, PENDING, Ledger
+from hxdsl.logic.ledger import ALWAYS, GATE_STEPS, PENDING, GroundRule, Ledger
 
+_FEW_RULES = 32
 _PROPAGATIONS = 10_000_000  # about a second
 
 
@@ -17,6 +18,7 @@ class Solver:
     def __init__(self, ledger: Ledger, wires: list[Wire]) -> None:
         self._rules, self._wires = ledger.rules, wires
         self._all_of, self._any_of = ledger.builder.all_of, ledger.builder.any_of
+        self._excludes = ledger.builder.excludes
         self._spend = ledger.budget.spend
 
     def solve_flat(self, facts: Iterable[int]) -> None:
@@ -44,7 +46,21 @@ class Solver:
 
     def _wire(self, fact: int) -> Wire:
         all_of, wire_of = self._all_of, self._wires.__getitem__
-        return self._any_of([all_of(map(wire_of, premises)) for _, premises in self._rules[fact]])
+        rules = self._rules[fact]
+        if len(rules) > _FEW_RULES:
+            return self._any_of(self._factored(rules))
+        return self._any_of([all_of(map(wire_of, premises)) for _, premises in rules])
+
+    def _factored(self, rules: list[GroundRule]) -> Iterator[Wire]:
+        """Rules that differ only in their last premise share a gate: 2n for `x < y`, not n²/2."""
+        wire_of, endings = self._wires.__getitem__, defaultdict(list)
+        for _, premises in rules:
+            endings[premises[:-1]].append(wire_of(premises[-1]))
+        for shared, lasts in endings.items():
+            if len(lasts) > 1:
+                first = self._all_of(map(wire_of, shared))
+                lasts = [self._any_of([last for last in lasts if not self._excludes(first, last)])]
+            yield self._all_of((*map(wire_of, shared), *lasts))
 
     def _iterate(self, component: list[int]) -> None:
         """Under any labeling, a round that changes something makes one more fact true."""
@@ -129,8 +145,13 @@ def never_hold(ledger: Ledger, newest: list[int]) -> bool:
     wires = ledger.wires.copy()
     Solver(ledger, wires).solve(newest)
     reached = ledger.builder.any_of(wires[fact] for fact in newest)
-    clauses = Cnf(ledger.builder.finish(), [reached]).clauses
+    cnf = Cnf(ledger.builder.finish(), [reached])
+    clauses = list(cnf)
     ledger.budget.spend(GATE_STEPS * len(clauses))
     with SatSolver(name="g4", bootstrap_with=clauses) as solver:
+        # Where any labeling will do, as for a checksum, a search can take far longer than a guess.
+        guess = [cnf.leaves(variable)[0] for variable in range(len(cnf.circuit.sizes))]
+        if solver.solve([*guess, literal(reached)]):
+            return False
         solver.prop_budget(_PROPAGATIONS)
         return solver.solve_limited([literal(reached)]) is False

@@ -86,7 +86,7 @@ def linearised(definitions: list[Definition]) -> Iterator[Definition]:
             step = Match(steps, second.arguments, second.span)
             yield replace(closure, body=[*(p for p in closure.body if p is not second), step])
             for other in definitions:
-                if not _transitive_step(other):
+                if other is not closure:
                     yield from (other, replace(other, relation=steps))
             return
     yield from definitions

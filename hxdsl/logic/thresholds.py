@@ -77,14 +77,18 @@ class _Flow:
             self._pending.append((relation, column))
 
     def _aggregation(self, aggregation: Aggregation, relation: str, column: int) -> None:
-        """The least value lies in the least interval, so `min` and `max` may pass it on."""
+        """The least value lies in the least interval, so `min` and `max` may pass it on.
+
+        Not a symbol: the one that stands for all others sorts unlike some of them.
+        """
         span, width = aggregation.origin.span, aggregation.group_width
         if column < width:
             self._refuse(span, f"groups `{aggregation.operator}`")
         elif relation == aggregation.source:
             rows = self._writers[relation][0]
             is_alone = isinstance(rows, Clause) and len(rows.head) == width + 1
-            if aggregation.operator in ("min", "max") and is_alone:
+            is_number = aggregation.slot.type in scalars.NUMBERS
+            if aggregation.operator in ("min", "max") and is_alone and is_number:
                 self._reach(aggregation.relation, width, span)
             else:
                 self._refuse(span, f"enters `{aggregation.operator}`")

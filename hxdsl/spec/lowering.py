@@ -34,7 +34,6 @@ class Lowered:
     signature: Signature
     program: GroundProgram
     scallop: str
-    facts: tuple[InputFact, ...]
     learned: "dict[str, Learned]"  # by relation
 
 
@@ -52,7 +51,7 @@ def lower(spec: Spec) -> Lowered:
     program = ground(checked, sizes, layout.facts, layout.intervals)
     _check_assumptions(spec, program)
     results = {relation: result for relation, (result, _) in learned.items()}
-    return Lowered(signature, program, to_scallop(checked), tuple(layout.facts), results)
+    return Lowered(signature, program, to_scallop(checked), results)
 
 
 def _check_assumptions(spec: Spec, program: GroundProgram) -> None:

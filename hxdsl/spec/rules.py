@@ -101,6 +101,8 @@ def unmatched(rules: Rules, inputs: Iterable[InputSpec]) -> Iterator[Diagnostic]
         if isinstance(spec.kind, Columns):
             columns, table = spec.kind.relations, spec.kind.table
             known |= {columns[name].symbols: table.column(name).symbols for name in columns}
+    if not any(isinstance(label, str) for labels in known.values() for label in labels):
+        return
     bodies = (item.body for item in rules.checked.items if isinstance(item, scallop.Rule))
     for node in (atom for body in bodies for atom in scallop.atoms(body)):
         match node:

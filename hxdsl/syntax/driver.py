@@ -91,4 +91,7 @@ def _builder(rule: Rule, methods: object) -> Callable[[list[Any]], Any] | None:
     method = getattr(methods, rule["method"])
     if len(positions) == len(layout) == rule["length"]:
         return lambda values: method(*values)
+    if len(layout) > 1 and not any(is_list for _, is_list in layout):
+        picked = itemgetter(*(-1 if at is None else at for at, _ in layout))
+        return lambda values: method(*picked([*values, None]))
     return lambda values: method(*arranged(values))

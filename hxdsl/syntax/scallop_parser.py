@@ -102,9 +102,8 @@ def _unexpected(driver: Driver, before: list[Token], token: Token) -> Diagnostic
     if token.value == '"':
         return Diagnostic(token.span, "this string is never closed")
     found = f"unexpected `{token.value[:40]}`" if token.value else "this item ends too early"
-    return Diagnostic(
-        token.span, found, _advice(before, token) or _expected(driver.accepted(before))
-    )
+    hint = _advice(before, token) or _expected(driver.accepted(before))
+    return Diagnostic(token.span, found, hint)
 
 
 def _advice(before: list[Token], token: Token) -> str | None:

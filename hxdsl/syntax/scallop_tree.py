@@ -2,33 +2,40 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, cast
+from typing import Literal, TypeAlias, TypeVar, cast, dataclass_transform
 
 from hxdsl.errors import Span
 from hxdsl.values import Value
 
 LiteralKind: TypeAlias = Literal["integer", "float", "bool", "char", "string", "symbol"]
+_Class = TypeVar("_Class")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def _node(kind: type[_Class]) -> type[_Class]:
+    """Frozen to the type checker alone, as a frozen instance takes three times as long to make."""
+    return dataclass(slots=True)(kind)
+
+
+@_node
 class Node:
     span: Span = field(compare=False, repr=False)  # of its name, operator or first token
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Name(Node):
     """A type's name, where it is used."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Constant(Node):
     kind: LiteralKind
     value: Value
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Variable(Node):
     """Or a declared constant: only the checker can tell."""
 
@@ -36,36 +43,36 @@ class Variable(Node):
     type: Name | None = None  # `(x: i32)` among an aggregate's variables
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Wildcard(Node):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Operation(Node):
     operator: str  # as written; "if" has three operands
     operands: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Cast(Node):
     operand: Node
     type: Name
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Call(Node):
     function: str
     arguments: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class New(Node):
     constructor: str
     arguments: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Atom(Node):
     """In the place of a value, it is a term of an algebraic data type."""
 
@@ -74,34 +81,34 @@ class Atom(Node):
     type_argument: str | None = None  # `range<i32>`
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Not(Node):
     operand: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class And(Node):
     parts: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Or(Node):
     parts: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Implies(Node):
     premise: Node
     conclusion: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Case(Node):
     variable: Variable
     pattern: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Setting(Node):
     """An argument of an attribute, or a parameter of an aggregator."""
 
@@ -109,7 +116,7 @@ class Setting(Node):
     value: Value | tuple[object, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Aggregate(Node):
     """`results := operator<parameters>[keys](variables: body where groups: domain)`."""
 
@@ -123,7 +130,7 @@ class Aggregate(Node):
     domain: Node | None
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Attribute(Node):
     """It speaks of the next item."""
 
@@ -131,24 +138,24 @@ class Attribute(Node):
     settings: tuple[Setting, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Import(Node):
     path: str
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Definition(Node):
     name: str
     type: Name | None
     value: Node | None  # None for a member of an enum that takes the next number
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Constants(Node):
     definitions: tuple[Definition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Alias(Node):
     """A subtype too: Scallop treats both as the type that they name."""
 
@@ -156,20 +163,20 @@ class Alias(Node):
     type: Name
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Enum(Node):
     name: str
     members: tuple[Definition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Column(Node):
     name: str | None
     type: Name
     bound: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Shape(Node):
     """The declared columns of a relation or a constructor."""
 
@@ -177,25 +184,25 @@ class Shape(Node):
     columns: tuple[Column, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class DataType(Node):
     name: str
     constructors: tuple[Shape, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class RelationTypes(Node):
     relations: tuple[Shape, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class FactSet(Node):
     relation: str
     rows: tuple[tuple[Constant | Variable, ...], ...]
     uncertain: Span | None = field(default=None, compare=False)  # a tag, or alternatives
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Rule(Node):
     heads: tuple[Atom, ...]
     body: Node | None  # None for a fact
@@ -203,7 +210,7 @@ class Rule(Node):
     last_line: int = field(default=0, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class AggregateRule(Node):
     """`rel total = sum(…)`, whose columns are the aggregate's results."""
 
@@ -212,7 +219,7 @@ class AggregateRule(Node):
     last_line: int = field(default=0, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Query(Node):
     target: Atom | Variable
 
@@ -223,7 +230,7 @@ Item: TypeAlias = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True)
+@_node
 class Program:
     items: tuple[Item, ...]
 

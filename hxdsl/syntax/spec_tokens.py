@@ -4,9 +4,10 @@ import re
 
 # Comments, strings and characters: a bracket or a keyword inside one is only text.
 OPAQUE = (
-    r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+    r"""(?=[/"'std])"""  # one test where none starts, in place of six
+    r"(?://[^\n]*|/\*.*?(?:\*/|\Z)"
     r'|"""(?:[^"\\]|\\.|"(?!""))*+"""|\b[std]"[^"]*+"|"(?:[^"\\]|\\.)*+"'
-    r"|'(?:[^'\\]|\\.)'"
+    r"|'(?:[^'\\]|\\.)')"
 )
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?[eE][-+][0-9]+|[0-9]+\.[0-9]\w*"
 _SYMBOL = r"\.\.=?|::|:[=-]|[=!<>]=|=>|->|<:|&&|\|\||/\\|\\/|\S"

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -11,6 +12,7 @@ from hxdsl.logic.grounder import evaluate, ground
 from hxdsl.logic.printer import to_scallop
 from hxdsl.logic.results import as_json_text
 from hxdsl.syntax.scallop_parser import parse_scallop
+from tests.logic.optional_facts import assert_grounding_agrees_with_running
 
 CASES = sorted(Path(__file__).with_name("cases").glob("*.scl"))
 REJECTED = {
@@ -41,6 +43,11 @@ def test_relations_are_those_of_scallop(case):
         assert json.loads(as_json_text(evaluate(program), program.types)) == expected
     relations = ground(original, (), ()).relations
     assert {name: list(relations[name].facts) for name in original.shown} == evaluate(original)
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if c.stem not in REJECTED], ids=lambda c: c.stem)
+def test_with_optional_facts_the_circuit_gives_what_each_run_does(case):
+    assert_grounding_agrees_with_running(checked(Source.read(case)), Random(0).sample)
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if c.stem in REJECTED], ids=lambda c: c.stem)

@@ -189,3 +189,18 @@ def test_the_limits_on_facts_and_on_the_size_of_a_rule(monkeypatch):
     assert "takes more than 100 ground facts" in mistakes("rel n(x) = x in 0..101")[0][2]
     assert "more than 3 atoms" in mistakes("rel a() rel n() = a(), a(), a(), a()")[0][2]
     assert "more than 2 alternatives" in mistakes("rel a() rel n() = a() or a() or a()")[0][2]
+
+
+def test_comparing_two_inputs_takes_gates_in_proportion_to_their_labels():
+    labels = drawn(100, 2)
+    task = "rel answer() = n(0, a), n(1, b), a < b", {"n": ((2,), list(range(100)))}
+    gates, found = answers(task, labels)
+    assert [bool(rows) for rows in found] == [a < b for a, b in labels]
+    assert gates < 200
+
+
+def test_a_long_checksum():
+    text = "rel s(0, 0) rel s(i + 1, (t + v) % 7) = s(i, t), d(i, v) rel answer(t) = s(200, t)"
+    digits = drawn(3, 200)
+    _, found = answers((text, {"d": ((200,), [0, 1, 2])}), digits)
+    assert found == [{(total % 7,)} for total in digits.sum(1)]

@@ -193,3 +193,12 @@ def test_imports_and_fact_files_lie_beside_their_file_and_count_once(tmp_path):
 def test_a_where_gives_its_variable_to_a_negation_or_a_comparison(rule, rows):
     facts = "rel pupil = {7, 8, 9} rel course = {1, 2} rel passed = {(7, 1), (7, 2), (8, 1)}"
     assert run(f"{facts} rel {rule}")["r"] == rows
+
+
+def test_a_relation_may_be_transitive_in_two_ways():
+    found = run("""
+    rel p = {(1, 2, 3), (1, 3, 4), (2, 5, 3)}
+    rel p(a, c, k) = p(a, b, k), p(b, c, k)
+    rel p(k, a, c) = p(k, a, b), p(k, b, c)
+    """)
+    assert found["p"] == [(1, 2, 3), (1, 2, 4), (1, 3, 4), (1, 5, 3), (1, 5, 4), (2, 5, 3)]

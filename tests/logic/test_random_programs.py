@@ -4,6 +4,7 @@ import pytest
 from pysat.solvers import Solver
 
 from hxdsl.circuit.cnf import Cnf, literal
+from hxdsl.logic import fixpoint
 from hxdsl.logic.printer import to_scallop
 from tests.logic.random_rules import INPUTS, random_program
 from tests.logic.support import checked, contents, every_labeling, facts_of, grounded, run
@@ -15,7 +16,9 @@ def input_rows(labeling):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_the_circuit_agrees_under_every_labeling(seed):
+def test_the_circuit_agrees_under_every_labeling(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(fixpoint, "_FEW_RULES", 1)
     rules = random_program(seed)
     program = grounded(rules.text, **INPUTS)
     labelings = every_labeling(program)

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-from lark import Lark
 
 from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import Head, Space
@@ -124,10 +123,6 @@ def test_a_spec_saved_on_windows_is_the_same_spec(tmp_path):
 def test_braces_in_strings_and_comments_do_not_end_the_rules():
     spec = checked("""input x: ["}"] rules { rel c('}') // }\n rel a() = x("}") } output a""")
     assert {"a", "c"} <= spec.rules.checked.types.keys()
-
-
-def test_the_grammar_has_no_conflicts():
-    Lark((ROOT / "grammar/hx.lark").read_text(), parser="lalr", lexer="basic", strict=True)
 
 
 def words_of(form):

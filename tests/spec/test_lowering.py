@@ -113,3 +113,10 @@ def test_the_circuit_agrees_with_the_learner_on_every_row(people, positive):
     learned = model.learned["kind"]
     expected = [learned.decision(label) for label in learned.predict(table)]
     assert decisions(model, "kind", rows) == expected and len(set(expected)) > 1
+
+
+def test_no_symbol_stands_in_where_the_rules_sort_them(tmp_path):
+    (tmp_path / "t.csv").write_text("job\n" + "cook\n" * 10 + "zoologist\n")
+    rules = 'rel out() = last := max(j: t_job(j) or j == "nurse"), last == "nurse"'
+    model = lowered(f'input t: table("t.csv") rules {{ {rules} }} output out', tmp_path)
+    assert decisions(model, "out", [("cook",), ("zoologist",)]) == [((),), ()]
