@@ -28,7 +28,7 @@ def run(
     if ground:
         sys.stdout.writelines(f"{line}\n" for line in _grounded(file).listing())
         return
-    if file.suffix == ".hx":
+    if file.suffix.lower() == ".hx":
         raise HxError(f"{file}: is a spec; use `hxc predict`, or add --ground to see its rules")
     checked = _checked(file)
     text = as_json_text if as_json else as_scallop_text
@@ -36,11 +36,9 @@ def run(
 
 
 def _checked(file: Path) -> "CheckedProgram":
-    from hxdsl.logic.checker import check
-    from hxdsl.logic.sources import read_source
-    from hxdsl.syntax.scallop_parser import parse_scallop
+    from hxdsl.logic.checker import check_file
 
-    checked = check(parse_scallop(read_source(file)), crisp=False)
+    checked = check_file(file)
     for warning in checked.warnings:
         print(warning, file=sys.stderr)
     return checked
@@ -51,7 +49,7 @@ def _grounded(file: Path) -> "GroundProgram":
         from hxdsl.bundle.store import load_bundle
 
         return load_bundle(file).program
-    if file.suffix == ".hx":
+    if file.suffix.lower() == ".hx":
         from hxdsl.spec.loader import load_spec
         from hxdsl.spec.lowering import lower
 

@@ -10,15 +10,17 @@ from hxdsl.editor.reparsing import Reparser
 from hxdsl.errors import Diagnostic, HxError, Source, SourceError, Span
 from hxdsl.logic.checker import CheckedProgram, check
 from hxdsl.spec import vocabulary
+from hxdsl.spec.forms import OneOf
 from hxdsl.spec.inputs import relations
-from hxdsl.spec.kinds import Flag, OneOf
+from hxdsl.spec.kinds import Flag
 from hxdsl.spec.loader import Checker
 from hxdsl.spec.rules import defined
-from hxdsl.syntax import scallop_tree as scallop
-from hxdsl.syntax import spec_tree as tree
 from hxdsl.syntax.headroom import headroom
-from hxdsl.syntax.scallop_tokens import RESERVED
-from hxdsl.syntax.spec_tokens import TOKEN
+from hxdsl.syntax.scallop import tree as scallop
+from hxdsl.syntax.scallop.parser import is_scallop
+from hxdsl.syntax.scallop.tokens import RESERVED
+from hxdsl.syntax.spec import tree
+from hxdsl.syntax.spec.tokens import TOKEN
 
 Role = Literal["keyword", "setting", "word", "network", "input", "relation", "constant"]
 
@@ -37,7 +39,7 @@ class Analysis:
     def __init__(self, source: Source, earlier: "Analysis | None" = None) -> None:
         """`earlier` still knows the names while a half-typed rule does not parse."""
         self.source = source
-        self.is_scallop = source.name.lower().endswith(".scl")
+        self.is_scallop = is_scallop(source.name)
         self.diagnostics: tuple[Diagnostic, ...] = ()
         self.networks: dict[str, Entry] = {}
         self.inputs: dict[str, Entry] = {}

@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 from hxdsl.errors import HxError, Source
 from hxdsl.syntax.formatter import format_source
 
+_SUFFIXES = (".hx", ".scl")
+
 
 def sources_in(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
@@ -20,7 +22,7 @@ def _below(top: Path) -> Iterator[Path]:
         inner[:] = sorted(name for name in inner if not name.startswith("."))
         if "plan.json" not in names:  # a bundle's rules are not the user's to edit
             shown = (name for name in sorted(names) if not name.startswith("."))
-            yield from (Path(folder, name) for name in shown if name.endswith((".hx", ".scl")))
+            yield from (Path(folder, name) for name in shown if name.lower().endswith(_SUFFIXES))
 
 
 def format_file(path: Path, *, write: bool) -> bool:

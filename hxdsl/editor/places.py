@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from hxdsl.spec import vocabulary
-from hxdsl.spec.kinds import Form, Kind, ListOf, OneOf
+from hxdsl.spec.forms import Form, Kind, OneOf
+from hxdsl.spec.kinds import ListOf
 from hxdsl.spec.sections import data_form
-from hxdsl.syntax.spec_tokens import CLOSING, OPENING, TOKEN, is_comment
+from hxdsl.syntax.spec.tokens import CLOSING, OPENING, TOKEN, is_comment
 
 _BEFORE_A_NAME = frozenset(("network", "input", "learn", "output", "assume", ":", ","))
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from hxdsl.errors import Source, Span
 from hxdsl.spec.mistakes import Mistakes
-from hxdsl.syntax.scallop_parser import parse_scallop
-from hxdsl.syntax.scallop_tree import AggregateRule, Item, Node, Program, Rule
-from hxdsl.syntax.spec_tokens import OPAQUE
+from hxdsl.syntax.scallop.parser import parse_scallop
+from hxdsl.syntax.scallop.tree import AggregateRule, Item, Node, Program, Rule
+from hxdsl.syntax.spec.tokens import OPAQUE
 
 # Outside comments and strings, `rel` at the start of a line always starts an item.
 _RULE_START = re.compile(rf"{OPAQUE}|(?P<rule>^[ \t]*rel\b)", re.DOTALL | re.MULTILINE)

@@ -10,8 +10,8 @@ from hxdsl.induction.relations import Relations
 from hxdsl.induction.rules import Learned, Test
 from hxdsl.logic import printer
 from hxdsl.logic.checker import check
-from hxdsl.syntax.scallop_parser import parse_scallop
-from hxdsl.syntax.scallop_tokens import quote
+from hxdsl.syntax.scallop.parser import parse_scallop
+from hxdsl.syntax.scallop.tokens import quote
 
 
 def to_scallop(learned: Learned, relation: str, columns: Mapping[str, Relations]) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 
 from hxdsl.induction.relations import identifier
 from hxdsl.induction.settings import Settings
-from hxdsl.logic.library import PREDICATES
-from hxdsl.syntax.scallop_tokens import RESERVED
+from hxdsl.logic.library.functions import PREDICATES
+from hxdsl.syntax.scallop.tokens import RESERVED
 
 INPUT = "row"
 _MUTE = {"yes", "no", "positive", "negative", "pos", "neg"}  # labels that name nothing

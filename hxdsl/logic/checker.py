@@ -6,18 +6,20 @@ from functools import cached_property
 from pathlib import Path
 
 from hxdsl.errors import Diagnostic, SourceError, Span, did_you_mean
-from hxdsl.logic import scalars
-from hxdsl.logic.clauses import Apply, Facts, Origin
-from hxdsl.logic.declarations import Declarations
-from hxdsl.logic.desugar import desugar
-from hxdsl.logic.inference import ONLY, Slot
-from hxdsl.logic.library import PREDICATES, UNSUPPORTED
-from hxdsl.logic.sources import read_facts, resolve_imports
-from hxdsl.logic.strata import Stratum, Uses, stratify
-from hxdsl.logic.translation import Translation
-from hxdsl.syntax import scallop_tree as tree
+from hxdsl.logic.checking.declarations import MOST_REPORTED, Declarations
+from hxdsl.logic.checking.desugar import desugar
+from hxdsl.logic.checking.fact_files import read_facts
+from hxdsl.logic.checking.inference import ONLY, Slot
+from hxdsl.logic.checking.rewrites import simplified
+from hxdsl.logic.checking.strata import Stratum, Uses, stratify
+from hxdsl.logic.checking.translation import Translation
+from hxdsl.logic.clauses import Origin
+from hxdsl.logic.library.functions import PREDICATES, UNSUPPORTED
+from hxdsl.logic.sources import read_source, resolve_imports
 from hxdsl.syntax.headroom import headroom
-from hxdsl.syntax.scallop_text import query_name
+from hxdsl.syntax.scallop import tree
+from hxdsl.syntax.scallop.parser import parse_scallop
+from hxdsl.syntax.scallop.text import query_name
 
 _HINTS_TO_SCALLOP = ("goal", "storage", "scheduler", "no_temp_relation")  # they change no result
 _ATTRIBUTES = ("demand", "hidden", "file", *_HINTS_TO_SCALLOP)
@@ -64,6 +66,11 @@ def check(
     return _Checker(program, inputs, crisp).check(needed)
 
 
+def check_file(path: Path) -> CheckedProgram:
+    """A plain program, as `hxc run` takes it."""
+    return check(parse_scallop(read_source(path)), crisp=False)
+
+
 def _with_attributes(items: list[tree.Item]) -> Iterator[tuple[tree.Item, list[tree.Attribute]]]:
     attributes: list[tree.Attribute] = []
     for item in items:
@@ -93,8 +100,6 @@ class _Checker:
         self._crisp = crisp
         self._names = Declarations()
         self._spans = {relation.name: relation.span for relation in inputs}
-        self._applications: list[Apply] = []
-        self._fact_sets: list[tuple[tree.FactSet, list[list[object]]]] = []
         self._hidden: set[str] = set()
         self._queries: dict[str, None] = {}
 
@@ -102,12 +107,13 @@ class _Checker:
         names = self._names
         items = tuple(self._translate(item) for item in self._declare())
         self._check_uses()
-        self._finish_types()
+        names.finish_types()
         types = {name: tuple(s.type for s in slots) for name, slots in names.columns.items()}
         shown = tuple(self._queries or sorted(types.keys() - self._hidden))
-        strata = stratify(names.definitions, types if self._crisp else shown, names.mistakes)
+        roots = types if self._crisp else shown
+        strata = stratify(simplified(names.definitions), roots, names.mistakes)
         if names.mistakes:
-            raise SourceError(names.mistakes)
+            raise SourceError(names.mistakes[:MOST_REPORTED])
         return CheckedProgram(
             types,
             self._spans,
@@ -117,7 +123,7 @@ class _Checker:
             strata,
             items,
             tuple(self._files),
-            tuple(dict.fromkeys(names.warnings)),
+            tuple(dict.fromkeys(names.warnings))[:MOST_REPORTED],
             {place: slot.type for place, slot in names.results.items()},
         )
 
@@ -191,7 +197,7 @@ class _Checker:
                         self._rule(item, head)
                 case tree.FactSet():
                     self._check_crisp(item)
-                    self._facts(item)
+                    names.add_facts(item.relation, item.rows, item.span)
                 case tree.Enum():
                     names.declare_enum(item)
                 case tree.Constants():
@@ -213,28 +219,14 @@ class _Checker:
 
     def _rule(self, rule: tree.Rule, head: tree.Atom) -> None:
         if rule.body is None and all(map(self._is_constant, head.arguments)):
-            self._facts(tree.FactSet(head.span, head.relation, (head.arguments,)))  # type: ignore[arg-type]
+            self._names.add_facts(head.relation, (head.arguments,), head.span)
         else:
             origin = Origin(head.relation, rule.span, rule.last_line)
-            Translation(self._names, self._applications, origin).rule(
-                head.relation, head, rule.body
-            )
+            Translation(self._names, origin).rule(head.relation, head, rule.body)
 
     def _is_constant(self, node: tree.Node) -> bool:
         is_named = isinstance(node, tree.Variable) and node.name in self._names.constants
         return is_named or isinstance(node, tree.Constant)
-
-    def _facts(self, facts: tree.FactSet) -> None:
-        names, values = self._names, []
-        for row in facts.rows:
-            columns = names.relation(facts.relation, len(row), row[0].span if row else facts.span)
-            cells = []
-            for cell, slot in zip(row, columns, strict=True):
-                if known := names.known(cell):
-                    names.inference.narrow(slot, known.allowed, cell.span, "this")
-                cells.append(known.value if known else 0)
-            values.append(cells)
-        self._fact_sets.append((facts, values))
 
     def _query(self, target: tree.Atom | tree.Variable) -> None:
         if isinstance(target, tree.Variable):
@@ -244,7 +236,7 @@ class _Checker:
         else:
             origin = Origin(query_name(target), target.span)
             self._queries[origin.relation] = None
-            Translation(self._names, self._applications, origin).query(origin.relation, target)
+            Translation(self._names, origin).query(origin.relation, target)
 
     def _check_uses(self) -> None:
         names = self._names
@@ -256,7 +248,7 @@ class _Checker:
             if name in self._spans:
                 continue
             hint = (
-                f"write `{name}<T>(…)`" if name in PREDICATES else did_you_mean(name, self._spans)
+                f"write `{name}<T>(…)`" if name in PREDICATES else names.nearest(name, self._spans)
             )
             if name in UNSUPPORTED:
                 names.report_unknown(span, "relation", name, ())
@@ -269,24 +261,3 @@ class _Checker:
                 names.report(
                     self._spans[name], f"`@demand` needs one letter for each column of `{name}`"
                 )
-
-    def _finish_types(self) -> None:
-        names = self._names
-        if names.mistakes:
-            return  # types that could not be inferred would only add false ones
-        names.fit_literals()
-        for facts, values in self._fact_sets:
-            kinds = [slot.type for slot in names.columns[facts.relation]]
-            rows = [
-                tuple([names.fit(v, k, c.span) for v, k, c in zip(cells, kinds, row, strict=False)])
-                for cells, row in zip(values, facts.rows, strict=True)
-            ]
-            names.definitions.append(
-                Facts(facts.relation, rows, Origin(facts.relation, facts.span))
-            )
-        for term in self._applications:
-            if term.operator == "as" and not scalars.cast(
-                term.operand_slots[0].type, term.slot.type
-            ):
-                source, target = term.operand_slots[0].type, term.slot.type
-                names.report(term.span, f"`{source}` cannot be cast to `{target}`")

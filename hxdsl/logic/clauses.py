@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from hxdsl.errors import Span
-from hxdsl.logic.inference import Slot
+from hxdsl.logic.checking.inference import Slot
 from hxdsl.values import Row
 
 

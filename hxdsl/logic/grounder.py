@@ -6,16 +6,14 @@ from collections.abc import Iterable, Sequence
 from hxdsl.circuit.builder import Builder
 from hxdsl.circuit.program import GroundProgram, InputFact, Relation
 from hxdsl.errors import Diagnostic, SourceError
-from hxdsl.logic import scalars
 from hxdsl.logic.checker import CheckedProgram
-from hxdsl.logic.engine import Engine
-from hxdsl.logic.ledger import Ledger, Values
-from hxdsl.logic.stand_ins import Intervals, StandIns
-from hxdsl.logic.tracing import pack
+from hxdsl.logic.grounding.engine import Engine
+from hxdsl.logic.grounding.ledger import Ledger, Values
+from hxdsl.logic.grounding.stand_ins import Intervals, StandIns
+from hxdsl.logic.grounding.tracing import pack
+from hxdsl.logic.library import scalars
 from hxdsl.syntax.headroom import headroom
 from hxdsl.values import Row
-
-__all__ = ["InputFact", "evaluate", "ground"]
 
 
 @headroom

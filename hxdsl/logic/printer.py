@@ -19,11 +19,11 @@ from hxdsl.logic.clauses import (
     demand_of,
     variables_in,
 )
-from hxdsl.logic.scalars import FLOATS, INTEGERS, NUMBERS, SIGNED, bounds
-from hxdsl.syntax import scallop_tree as tree
+from hxdsl.logic.library.scalars import FLOATS, INTEGERS, NUMBERS, SIGNED, bounds
 from hxdsl.syntax.headroom import headroom
-from hxdsl.syntax.scallop_text import Writer
-from hxdsl.syntax.scallop_tokens import quote
+from hxdsl.syntax.scallop import tree
+from hxdsl.syntax.scallop.text import Writer
+from hxdsl.syntax.scallop.tokens import quote
 
 # Scallop replaces one kind of escape after another, so it reads a backslash and an n, however
 # they are written in one literal, as a backslash and a line break.

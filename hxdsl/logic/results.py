@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from hxdsl.circuit.program import value_text
-from hxdsl.logic.scalars import FLOATS, INTEGERS
+from hxdsl.logic.library.scalars import FLOATS, INTEGERS
 from hxdsl.values import Row
 
 Relations: TypeAlias = Mapping[str, list[Row]]

@@ -1,15 +1,11 @@
-"""Gathers the items of a program from the files that it imports or reads facts from."""
+"""Gathers the items of a program from the files that it imports."""
 
-import csv
-import io
-from collections.abc import Iterator
 from pathlib import Path
 
 from hxdsl import limits
-from hxdsl.errors import Diagnostic, HxError, Source, SourceError, Span, read_text
-from hxdsl.logic import scalars
-from hxdsl.syntax import scallop_tree as tree
-from hxdsl.syntax.scallop_parser import parse_scallop
+from hxdsl.errors import Diagnostic, HxError, Source, SourceError, Span
+from hxdsl.syntax.scallop import tree
+from hxdsl.syntax.scallop.parser import parse_scallop
 
 
 def read_source(path: Path) -> Source:
@@ -18,7 +14,7 @@ def read_source(path: Path) -> Source:
     return Source.read(path)
 
 
-def _beside(span: Span, name: str) -> Path:
+def beside(span: Span, name: str) -> Path:
     return Path(span.source.name).parent / name
 
 
@@ -36,7 +32,7 @@ def resolve_imports(program: tree.Program) -> tuple[list[tree.Item], list[Path]]
         return gathered + [item for item in items if not isinstance(item, tree.Import)]
 
     def imported(item: tree.Import) -> list[tree.Item]:
-        path = _beside(item.span, item.path)
+        path = beside(item.span, item.path)
         try:
             if "\0" in item.path or not path.is_file():
                 raise HxError(f"there is no file {str(path)!r}")
@@ -55,58 +51,3 @@ def resolve_imports(program: tree.Program) -> tuple[list[tree.Item], list[Path]]
     if mistakes:
         raise SourceError(mistakes)
     return items, files
-
-
-def read_facts(
-    attribute: tree.Attribute, shape: tree.Shape, kinds: tuple[str, ...]
-) -> tuple[tree.FactSet, Path]:
-    """The rows of `@file("f.csv") type r(…)`, as if they had been written in the program."""
-    span = attribute.span
-    settings = {setting.name: setting.value for setting in attribute.settings}
-    name, separator = settings.pop(None, None), settings.pop("deliminator", ",")
-    if not (isinstance(name, str) and name.endswith(".csv") and name.isprintable()):
-        raise SourceError([Diagnostic(span, "`@file` needs the name of a .csv file")])
-    if not (isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n'):
-        raise SourceError([Diagnostic(span, "`deliminator` must be one character")])
-    if others := settings.keys() - {"header", "has_header", "has_probability"}:
-        raise SourceError([Diagnostic(span, f"`@file` with `{others.pop()}` is not supported")])
-    # Scallop looks in the current folder; a spec's paths are relative to the spec.
-    path = _beside(span, name) if _beside(span, name).is_file() else Path(name)
-    tagged = bool(settings.get("has_probability"))
-    try:
-        lines = csv.reader(io.StringIO(read_text(path)), delimiter=separator)
-        if settings.get("header") or settings.get("has_header"):
-            next(lines, None)
-        rows = tuple(
-            tuple(_cells(line[tagged:], kinds, span, f"{path}:{lines.line_num}"))
-            for line in lines
-            if any(cell.strip() for cell in line)
-        )
-    except (HxError, csv.Error) as error:
-        raise SourceError([Diagnostic(span, str(error))]) from None
-    return tree.FactSet(span, shape.name, rows, span if tagged else None), path.resolve()
-
-
-def _cells(
-    line: list[str], kinds: tuple[str, ...], span: Span, place: str
-) -> Iterator[tree.Constant]:
-    if len(line) != len(kinds):
-        raise HxError(f"{place}: {len(line)} values, but the relation has {len(kinds)} columns")
-    for text, kind in zip(line, kinds, strict=True):
-        try:
-            yield _cell(text, kind, span)
-        except ValueError:
-            raise HxError(f"{place}: {text!r} is not a value of type `{kind}`") from None
-
-
-def _cell(text: str, kind: str, span: Span) -> tree.Constant:
-    if kind in scalars.NUMBERS:
-        number = scalars.parse_number(text.strip(), kind)
-        return tree.Constant(span, "float" if kind in scalars.FLOATS else "integer", number)
-    if kind == "bool":
-        return tree.Constant(span, "bool", bool(("false", "true").index(text.strip().lower())))
-    if kind == "Entity" or (kind == "char" and len(text) != 1):
-        raise ValueError(text)
-    return tree.Constant(
-        span, "char" if kind == "char" else "symbol" if kind == "Symbol" else "string", text
-    )

@@ -5,7 +5,6 @@ all those between two constants. Any other use is refused.
 """
 
 from hxdsl.errors import Diagnostic, SourceError, Span
-from hxdsl.logic import scalars
 from hxdsl.logic.binding import assignment
 from hxdsl.logic.checker import CheckedProgram
 from hxdsl.logic.clauses import (
@@ -19,8 +18,9 @@ from hxdsl.logic.clauses import (
     Term,
     variables_in,
 )
-from hxdsl.logic.ledger import Budget, OverLimitError
-from hxdsl.logic.steps import evaluator
+from hxdsl.logic.grounding.ledger import Budget, OverLimitError
+from hxdsl.logic.grounding.steps import evaluator
+from hxdsl.logic.library import scalars
 from hxdsl.values import Value
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}

@@ -7,11 +7,12 @@ from hxdsl.bundle.signature import Head, Reader
 from hxdsl.limits import GROUND_FACTS, INPUTS
 from hxdsl.logic.checker import InputRelation
 from hxdsl.spec import vocabulary
-from hxdsl.spec.kinds import Arguments, Labels, Whole, expected
+from hxdsl.spec.forms import Arguments, expected
+from hxdsl.spec.kinds import Labels, Whole
 from hxdsl.spec.mistakes import Mistakes, mistake, unknown, within
 from hxdsl.spec.model import Choice, Columns, InputKind, InputSpec, NetworkSpec, Real
 from hxdsl.spec.tables import check_table
-from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.spec import tree
 from hxdsl.values import Value
 
 

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from ctypes import c_float
 from itertools import pairwise
 
-import numpy as np
-
 from hxdsl.bundle.signature import Interval
+from hxdsl.logic.library import scalars
 
 # A cut lies just below a number or just above it.
 Cut = tuple[float, int]
@@ -36,15 +34,10 @@ def cut(
 
 
 def _between(start: Cut, end: Cut, single: bool) -> Interval:
-    low, high = _shortest(start[0], single), _shortest(end[0], single)
+    """The ends are as they were written: 2.2, where its f32 is 2.200000047683716."""
+    low, high = (scalars.shortest(x) if single else x for x, _ in (start, end))
     return Interval(low, high, start[1] == _BELOW, end[1] == _ABOVE, single)
 
 
 def _rounded(x: float, single: bool) -> float:
-    return c_float(x).value if single else float(x)
-
-
-def _shortest(x: float, single: bool) -> float:
-    """The number as it was written: 2.2, where its f32 is 2.200000047683716."""
-    written = float(str(np.float32(x))) if single else x
-    return written if _rounded(written, single) == x else x
+    return float(scalars.narrowing("f32")(x) if single else x)

@@ -9,8 +9,9 @@ from typing import TypeVar
 from hxdsl.errors import Diagnostic, Source, Span
 from hxdsl.logic.sources import read_source
 from hxdsl.spec import vocabulary
+from hxdsl.spec.doubts import unfed, unmatched
+from hxdsl.spec.forms import Arguments, Form
 from hxdsl.spec.inputs import check_input, check_sizes
-from hxdsl.spec.kinds import Arguments, Form
 from hxdsl.spec.mistakes import Mistakes
 from hxdsl.spec.model import Columns, Data, InputSpec, LearnSpec, NetworkSpec, Spec
 from hxdsl.spec.networks import check_network
@@ -21,16 +22,14 @@ from hxdsl.spec.rules import (
     check_claim,
     check_rules,
     parse_rules,
-    unfed,
-    unmatched,
 )
 from hxdsl.spec.sections import check_data, check_explain, check_train, data_form
 from hxdsl.spec.tables import check_learn, only_from_inputs, with_relations
-from hxdsl.syntax import spec_tree as tree
 from hxdsl.syntax.headroom import headroom
-from hxdsl.syntax.scallop_parser import parse_scallop
-from hxdsl.syntax.spec_parser import parse_spec
-from hxdsl.syntax.spec_tokens import significant
+from hxdsl.syntax.scallop.parser import parse_scallop
+from hxdsl.syntax.spec import tree
+from hxdsl.syntax.spec.parser import parse_spec
+from hxdsl.syntax.spec.tokens import significant
 
 Named = TypeVar("Named", tree.Network, tree.Input, tree.Learn)
 Node = TypeVar("Node")
@@ -203,8 +202,8 @@ class Checker:
                 hint = f"to build, add `data {{ {name} = … }}` or `weights`"
                 yield Diagnostic(network.span, f"`{name}` has no data to train on", hint, "warning")
         if self.rules:
-            yield from (*unfed(self.rules), *self.rules.checked.warnings)
-            yield from unmatched(self.rules, filter(None, self.inputs.values()))
+            yield from (*unfed(self.rules.checked), *self.rules.checked.warnings)
+            yield from unmatched(self.rules.checked, filter(None, self.inputs.values()))
 
 
 def _only_for(networks: dict[str, NetworkSpec], data: Data) -> Data:

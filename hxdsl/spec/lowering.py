@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Literal
 from hxdsl.bundle.signature import Group, Input, Interval, Reader, Signature, Variable
 from hxdsl.circuit.circuit import FALSE
 from hxdsl.circuit.cnf import satisfiable
-from hxdsl.circuit.program import GroundProgram
+from hxdsl.circuit.program import GroundProgram, InputFact
 from hxdsl.errors import Source
 from hxdsl.logic.checker import CheckedProgram
-from hxdsl.logic.grounder import InputFact, ground
+from hxdsl.logic.grounder import ground
 from hxdsl.logic.printer import to_scallop
 from hxdsl.logic.thresholds import carriers
-from hxdsl.spec.label_types import as_type
 from hxdsl.spec.mistakes import blamed_on, mistake
 from hxdsl.spec.model import Choice, Columns, InputSpec, LearnSpec, Real, Spec
 from hxdsl.spec.rules import learned_source
@@ -106,11 +105,7 @@ class _Layout:
         self.groups.append(Group(spec.name, kind, spec.shape, members, spec.up_to))
 
     def interval_columns(self) -> tuple[tuple[str, int], ...]:
-        sources = {
-            (fact.relation, len(fact.row) - 1)
-            for fact in self.facts
-            if isinstance(self.variables[fact.variable].labels[fact.label], Interval)
-        }
+        sources = [(name, len(self.checked.types[name]) - 1) for name in self.intervals]
         return tuple(sorted({place for each in sources for place in carriers(self.checked, *each)}))
 
     def _add_input(
@@ -124,7 +119,7 @@ class _Layout:
         for head, alternatives in heads.items():
             for position, alternative in enumerate(alternatives):
                 if relation := alternative.relation:
-                    row = (*map(as_type, index, self.checked.types[relation]), alternative.value)
+                    row = (*index, alternative.value)
                     self.facts.append(InputFact(relation, row, len(self.variables), position))
                     if isinstance(alternative.label, Interval):
                         self.intervals[relation][float(alternative.value)] = alternative.label

@@ -5,10 +5,10 @@ from math import prod
 from hxdsl.bundle.signature import Head, Reader, Space
 from hxdsl.limits import LABELS, LAYER_WIDTH, PARAMETERS, PIXELS
 from hxdsl.spec import vocabulary
-from hxdsl.spec.kinds import Arguments
+from hxdsl.spec.forms import Arguments
 from hxdsl.spec.mistakes import Mistakes, mistake, within
 from hxdsl.spec.model import LayerSpec, NetworkSpec
-from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.spec import tree
 
 Shape = tuple[int, ...]
 

@@ -1,23 +1,23 @@
 """A spec's rules checked against its inputs, its output and its assumptions."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hxdsl.errors import Diagnostic, Source, SourceError, Span, did_you_mean
+from hxdsl.errors import Diagnostic, Source, SourceError, Span
 from hxdsl.logic.checker import CheckedProgram, InputRelation, check, defined_by
+from hxdsl.logic.library.scalars import FLOATS, NUMBERS, can_hold
 from hxdsl.logic.sources import read_source, resolve_imports
 from hxdsl.logic.thresholds import comparisons
 from hxdsl.spec.inputs import head_relation, heads, measured, relations
 from hxdsl.spec.kinds import Location
-from hxdsl.spec.label_types import FLOATS, NUMERIC, fits
 from hxdsl.spec.mistakes import Mistakes, blamed_on, mistake, unknown
 from hxdsl.spec.model import Columns, InputSpec, LearnSpec
-from hxdsl.syntax import scallop_tree as scallop
-from hxdsl.syntax import spec_tree as tree
-from hxdsl.syntax.scallop_parser import parse_scallop
-from hxdsl.syntax.scallop_tokens import RESERVED
+from hxdsl.syntax.scallop import tree as scallop
+from hxdsl.syntax.scallop.parser import parse_scallop
+from hxdsl.syntax.scallop.tokens import RESERVED
+from hxdsl.syntax.spec import tree
 from hxdsl.values import Value
 
 Parse = Callable[[Source, int, int | None], scallop.Program]
@@ -82,37 +82,6 @@ def check_rules(
 def _misses(diagnostic: Diagnostic, names: Iterable[str]) -> bool:
     openings = (f"unknown relation `{name}{end}" for name in names for end in "`_")
     return diagnostic.message.startswith(tuple(openings))
-
-
-def unfed(rules: Rules) -> Iterator[Diagnostic]:
-    """Relations that have a type and nothing else, as when an input goes by another name."""
-    fed = {definition.relation for s in rules.checked.strata for definition in s.definitions}
-    for name, span in rules.checked.spans.items():
-        if name not in fed and name not in rules.checked.inputs:
-            hint = did_you_mean(name, rules.checked.inputs) or f"declare `input {name}: …`"
-            yield Diagnostic(span, f"no input or rule gives `{name}`", hint, "warning")
-
-
-def unmatched(rules: Rules, inputs: Iterable[InputSpec]) -> Iterator[Diagnostic]:
-    """Text that a rule asks of an input which never gives it, as when a label is mistyped."""
-    known: dict[str, Collection[Value]] = {}
-    for spec in inputs:
-        known |= {head_relation(spec, head): head.labels for head in heads(spec)}
-        if isinstance(spec.kind, Columns):
-            columns, table = spec.kind.relations, spec.kind.table
-            known |= {columns[name].symbols: table.column(name).symbols for name in columns}
-    if not any(isinstance(label, str) for labels in known.values() for label in labels):
-        return
-    bodies = (item.body for item in rules.checked.items if isinstance(item, scallop.Rule))
-    for node in (atom for body in bodies for atom in scallop.atoms(body)):
-        match node:
-            case scallop.Atom(
-                relation=name, arguments=(*_, scallop.Constant(value=str(text)) as label)
-            ) if name in known and text not in known[name]:
-                hint = did_you_mean(text, map(str, known[name]))
-                shown = json.dumps(text, ensure_ascii=False)
-                message = f"{shown} is not among the known values of `{name}`"
-                yield Diagnostic(label.span, message, hint, "warning")
 
 
 def defined(program: scallop.Program) -> dict[str, Span]:
@@ -189,7 +158,7 @@ def _check_fit(
     *index_types, label_type = checked.types[relation]
     wanted = [("index", size - 1, kind) for size, kind in zip(spec.shape, index_types, strict=True)]
     for what, value, kind in (*wanted, *(("label", label, label_type) for label in labels)):
-        if not fits(value, kind):
+        if not can_hold(kind, value):
             shown = json.dumps(value, ensure_ascii=False)
             message = f"the {what} {shown} does not fit {kind}, which the rules declare for it"
             raise mistake(spec.span, message, f"change `type {relation}(…)` or the input")
@@ -203,6 +172,6 @@ def check_assumption(name: tree.Name, rules: Rules) -> None:
 
 def check_claim(claim: str, span: Span, output: str, rules: Rules) -> None:
     types = rules.checked.types.get(output)
-    if claim != "exactly" and types is not None and not (len(types) == 1 and types[0] in NUMERIC):
+    if claim != "exactly" and types is not None and not (len(types) == 1 and types[0] in NUMBERS):
         found = f"`{output}` has ({', '.join(types)})"
         raise mistake(span, f"`{claim}` needs an output of one numeric column, but {found}")

@@ -8,10 +8,10 @@ from typing import Any
 
 from hxdsl.bundle.policy import Policy
 from hxdsl.spec import vocabulary
-from hxdsl.spec.kinds import Arguments, Form, Parameter
+from hxdsl.spec.forms import Arguments, Form, Parameter
 from hxdsl.spec.mistakes import Mistakes, unknown
 from hxdsl.spec.model import Data, DataSource, Train
-from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.spec import tree
 
 
 def data_form(keyword: str, networks: Collection[str]) -> Form:

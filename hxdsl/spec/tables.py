@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from hxdsl.induction.settings import Settings
 from hxdsl.reading.table_cells import cell_text, find_symbol
 from hxdsl.spec import vocabulary
-from hxdsl.spec.kinds import Arguments
+from hxdsl.spec.forms import Arguments
 from hxdsl.spec.mistakes import Mistakes, blamed_on, mistake, unknown
 from hxdsl.spec.model import Columns, InputSpec, LearnSpec
-from hxdsl.syntax import spec_tree as tree
+from hxdsl.syntax.spec import tree
 
 if TYPE_CHECKING:
     from hxdsl.reading.table import Table

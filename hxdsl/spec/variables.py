@@ -8,14 +8,12 @@ from hxdsl.bundle.signature import Label, NoFact
 from hxdsl.errors import SourceError
 from hxdsl.limits import LABELS
 from hxdsl.logic.checker import CheckedProgram
-from hxdsl.logic.strata import reads
 from hxdsl.logic.thresholds import comparisons
 from hxdsl.spec.inputs import head_relation, heads
 from hxdsl.spec.intervals import cut
-from hxdsl.spec.label_types import as_type
 from hxdsl.spec.mistakes import within
 from hxdsl.spec.model import Columns, InputSpec, Real
-from hxdsl.syntax.scallop_tree import Constant, walk
+from hxdsl.syntax.scallop.tree import Constant, walk
 from hxdsl.values import Value
 
 
@@ -38,8 +36,7 @@ def head_alternatives(spec: InputSpec, checked: CheckedProgram) -> dict[str | No
     listed = {}
     for head in heads(spec):
         relation = head_relation(spec, head)
-        kind = checked.types[relation][-1]
-        given = (Alternative(label, relation, as_type(label, kind)) for label in head.labels)
+        given = (Alternative(label, relation, label) for label in head.labels)
         listed[head.name] = (*given, *absent)
     return listed
 
@@ -47,7 +44,8 @@ def head_alternatives(spec: InputSpec, checked: CheckedProgram) -> dict[str | No
 def column_alternatives(spec: InputSpec, checked: CheckedProgram) -> dict[str, Alternatives]:
     """A bundle is shared, so a column keeps rare symbols only if the rules need them."""
     assert isinstance(spec.kind, Columns)
-    table, used = spec.kind.table, _used_relations(checked)
+    table = spec.kind.table
+    used = {*checked.needed, *(name for name, by in checked.uses.readers.items() if by)}
     read = {n: r for n, r in spec.kind.relations.items() if used & {r.numbers, r.symbols}}
     tested = {name: _tested(checked, relations.symbols) for name, relations in read.items()}
     # Symbols that are joined or passed on count one by one, and may come from any such column.
@@ -68,11 +66,6 @@ def column_alternatives(spec: InputSpec, checked: CheckedProgram) -> dict[str, A
             *(() if compared is None else (other,)),
         )
     return found
-
-
-def _used_relations(checked: CheckedProgram) -> set[str]:
-    definitions = (definition for stratum in checked.strata for definition in stratum.definitions)
-    return {*checked.needed, *(name for definition in definitions for name in reads(definition))}
 
 
 def _intervals(

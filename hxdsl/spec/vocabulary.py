@@ -1,16 +1,13 @@
 """Every block, setting and word of a spec, with what it takes. The checker and editors read it."""
 
+from hxdsl.spec.forms import Form, OneOf, Option, Parameter
 from hxdsl.spec.kinds import (
     ByName,
     Flag,
-    Form,
     Labels,
     ListOf,
     Location,
     Number,
-    OneOf,
-    Option,
-    Parameter,
     Plain,
     Text,
     Whole,

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from hxdsl.errors import HxError, Source, SourceError
-from hxdsl.syntax import spec_tree as tree
 from hxdsl.syntax.headroom import headroom
-from hxdsl.syntax.scallop_parser import parse_scallop
-from hxdsl.syntax.scallop_tokens import ITEM_WORDS
-from hxdsl.syntax.spec_parser import parse_spec
-from hxdsl.syntax.spec_tokens import CLOSING, OPENING, TOKEN, is_comment
+from hxdsl.syntax.scallop.parser import is_scallop, parse_scallop
+from hxdsl.syntax.scallop.tokens import ITEM_WORDS
+from hxdsl.syntax.spec import tree
+from hxdsl.syntax.spec.parser import parse_spec
+from hxdsl.syntax.spec.tokens import CLOSING, OPENING, TOKEN, is_comment
 
 _STEP = 2
 _SPACED = frozenset(("=", ":=", ":-", "==", "!=", "<=", ">=", "&&", "||", "=>", "->", "<:"))
@@ -61,7 +61,7 @@ def _ink(text: str) -> str:
 
 
 def _meaning(source: Source) -> tuple[tree.Tree | None, list[object]]:
-    if source.name.lower().endswith(".scl"):
+    if is_scallop(source.name):
         return None, [parse_scallop(source)]
     spec = parse_spec(source)
     mistakes, rules = list(spec.mistakes), list[object]()

@@ -9,7 +9,7 @@ from hxdsl.circuit.program import InputFact
 from hxdsl.errors import Source, SourceError, Span
 from hxdsl.logic.checker import InputRelation, check
 from hxdsl.logic.grounder import evaluate, ground
-from hxdsl.syntax.scallop_parser import parse_scallop
+from hxdsl.syntax.scallop.parser import parse_scallop
 
 TYPE_OF = {bool: "bool", int: "i32", float: "f64", str: "String"}
 

@@ -11,7 +11,7 @@ from hxdsl.logic.checker import check
 from hxdsl.logic.grounder import evaluate, ground
 from hxdsl.logic.printer import to_scallop
 from hxdsl.logic.results import as_json_text
-from hxdsl.syntax.scallop_parser import parse_scallop
+from hxdsl.syntax.scallop.parser import parse_scallop
 from tests.logic.optional_facts import assert_grounding_agrees_with_running
 
 CASES = sorted(Path(__file__).with_name("cases").glob("*.scl"))

@@ -7,7 +7,7 @@ import pytest
 from hxdsl.errors import Source
 from hxdsl.logic.checker import check
 from hxdsl.logic.grounder import evaluate
-from hxdsl.syntax.scallop_parser import parse_scallop
+from hxdsl.syntax.scallop.parser import parse_scallop
 from tests.logic.support import checked, mistakes, parsed, run
 
 

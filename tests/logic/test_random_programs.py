@@ -4,7 +4,7 @@ import pytest
 from pysat.solvers import Solver
 
 from hxdsl.circuit.cnf import Cnf, literal
-from hxdsl.logic import fixpoint
+from hxdsl.logic.grounding import fixpoint
 from hxdsl.logic.printer import to_scallop
 from tests.logic.random_rules import INPUTS, random_program
 from tests.logic.support import checked, contents, every_labeling, facts_of, grounded, run

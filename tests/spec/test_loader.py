@@ -6,7 +6,8 @@ from hxdsl.bundle.policy import Policy
 from hxdsl.bundle.signature import Head, Space
 from hxdsl.errors import SourceError
 from hxdsl.spec import vocabulary
-from hxdsl.spec.kinds import ListOf, OneOf
+from hxdsl.spec.forms import OneOf
+from hxdsl.spec.kinds import ListOf
 from hxdsl.spec.loader import load_spec
 from hxdsl.spec.model import LayerSpec, Train
 from tests.spec.models import checked

@@ -6,8 +6,8 @@ import pytest
 
 from hxdsl.errors import Source, SourceError
 from hxdsl.syntax.formatter import format_source
-from hxdsl.syntax.scallop_parser import parse_scallop
-from hxdsl.syntax.spec_parser import parse_spec
+from hxdsl.syntax.scallop.parser import parse_scallop
+from hxdsl.syntax.spec.parser import parse_spec
 
 ROOT = Path(__file__).parents[2]
 

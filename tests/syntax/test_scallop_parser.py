@@ -10,10 +10,10 @@ from hxdsl.errors import HxError, Source, SourceError
 from hxdsl.logic.checker import check
 from hxdsl.logic.grounder import evaluate
 from hxdsl.logic.printer import to_scallop
-from hxdsl.syntax import scallop_tree as tree
 from hxdsl.syntax.formatter import format_source
-from hxdsl.syntax.scallop_parser import parse_scallop
-from hxdsl.syntax.scallop_tokens import quote
+from hxdsl.syntax.scallop import tree
+from hxdsl.syntax.scallop.parser import parse_scallop
+from hxdsl.syntax.scallop.tokens import quote
 
 CASES = [p.read_text("utf-8") for p in sorted(Path(__file__).parents[1].glob("logic/cases/*.scl"))]
 

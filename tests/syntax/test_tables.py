@@ -9,7 +9,7 @@ from hxdsl.errors import Source
 from hxdsl.syntax import tables
 from hxdsl.syntax.driver import Driver
 from hxdsl.syntax.lexer import Lexer
-from hxdsl.syntax.spec_parser import _Parser
+from hxdsl.syntax.spec.parser import _Parser
 
 ROOT = Path(__file__).parents[2]
 

@@ -11,7 +11,7 @@ from hxdsl.logic.grounder import evaluate
 from hxdsl.logic.printer import to_scallop
 from hxdsl.logic.results import as_json_text, as_scallop_text
 from hxdsl.syntax.formatter import format_source
-from hxdsl.syntax.scallop_parser import parse_scallop
+from hxdsl.syntax.scallop.parser import parse_scallop
 from tests.logic.optional_facts import assert_grounding_agrees_with_running
 
 CASES = Path(__file__).parents[2] / "logic" / "cases"

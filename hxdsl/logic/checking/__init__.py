@@ -1,0 +1,1 @@
+"""The steps of `checker.py`: from a tree to typed, stratified clauses."""

@@ -1,0 +1,1 @@
+"""What Scallop has built in: types, operators, functions and aggregators."""

@@ -1,0 +1,1 @@
+"""Scallop's text to a tree, and back."""

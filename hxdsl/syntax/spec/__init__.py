@@ -1,0 +1,1 @@
+"""A spec's text to a tree."""
