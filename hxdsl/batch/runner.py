@@ -11,14 +11,15 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
-from itertools import count, islice
+from itertools import chain, count, islice
 
 from hxdsl.batch.job import Item, Job, Outcome
 from hxdsl.errors import HxError
 from hxdsl.limits import cores
 from hxdsl.model import Model
 
-_LARGEST_CHUNK = 8
+_EXPLANATIONS_A_CHUNK, _PREDICTIONS_A_CHUNK = 8, 128  # at most
+_MOST_WORKERS_A_CORE = 4  # more would only take memory
 _CHUNKS_A_WORKER = 4  # in flight at once, which keeps workers busy and memory flat
 
 
@@ -29,15 +30,18 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Generator[Outcome, None, None]:
-    workers = workers or cores()
+    remaining = iter(items)
+    first = list(islice(remaining, min(workers or cores(), _MOST_WORKERS_A_CORE * cores())))
+    items, workers = chain(first, remaining), len(first)  # no more workers than instances
+    largest = _EXPLANATIONS_A_CHUNK if job.options else _PREDICTIONS_A_CHUNK
     if job.options:  # the cores go to instances, not to the inputs of one
         job = replace(job, options=replace(job.options, workers=1))
-    if workers == 1 and scheduler is None:
+    if workers <= 1 and scheduler is None:
         yield from (job.attempt(model, number, item) for number, item in items)
         return
     with _cluster(scheduler) if scheduler else _processes(workers) as (executor, slots):
         pending: deque[Future[list[Outcome]]] = deque()
-        for chunk in _chunks(items, slots):
+        for chunk in _chunks(items, slots, largest):
             pending.append(executor.submit(job.attempt_elsewhere, chunk))
             while pending and (len(pending) >= slots * _CHUNKS_A_WORKER or pending[0].done()):
                 yield from pending.popleft().result()
@@ -45,11 +49,13 @@ def run(
             yield from pending.popleft().result()
 
 
-def _chunks(items: Iterable[tuple[int, Item]], slots: int) -> Iterator[list[tuple[int, Item]]]:
+def _chunks(
+    items: Iterable[tuple[int, Item]], slots: int, largest: int
+) -> Iterator[list[tuple[int, Item]]]:
     """Small at first, so that a short batch still spreads over the workers."""
     remaining = iter(items)
     for sent in count():
-        size = min(_LARGEST_CHUNK, 1 + sent // (_CHUNKS_A_WORKER * slots))
+        size = min(largest, 1 + sent // (_CHUNKS_A_WORKER * slots))
         if not (chunk := list(islice(remaining, size))):
             return
         yield chunk

@@ -1,10 +1,12 @@
 """One instance, as each method explains it."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from hxdsl.bench.comparison import Results
-from hxdsl.report.picture import caption, columns_of, flow
+from hxdsl.phrases import counted
+from hxdsl.report.canvas import caption, flow
+from hxdsl.report.picture import columns_of
 from hxdsl.report.tiles import PAPER, tile
 
 WIDTH, BOARD, GAP = 1300, 400, 16
@@ -19,10 +21,7 @@ def side_by_side(results: Results, number: int) -> Image.Image:
     ]
     body = flow(panels, WIDTH, GAP)
     legend = "Orange frames mark each method's features. Pale inputs have none."
-    body = flow([body, caption(legend, body.width, 14)], 0, GAP)
-    page = Image.new("RGB", (body.width + 2 * GAP, body.height + 2 * GAP), PAPER)
-    page.paste(body, (GAP, GAP))
-    return page
+    return ImageOps.expand(flow([body, caption(legend, body.width, 14)], 0, GAP), GAP, PAPER)
 
 
 def _panel(results: Results, number: int, method: str, sets: dict[int, list[int]]) -> Image.Image:
@@ -41,5 +40,5 @@ def _panel(results: Results, number: int, method: str, sets: dict[int, list[int]
             blocks.append(flow(tiles, columns * (tiles[0].width + 2), 2))
     body = flow(blocks, 0)
     count = sum(map(len, sets.values()))
-    title = f"{method}: {count:,} feature{'' if count == 1 else 's'}"
+    title = f"{method}: {counted(count, 'feature')}"
     return flow([caption(title, max(body.width, BOARD)), body], 0, 4)

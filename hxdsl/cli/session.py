@@ -105,6 +105,8 @@ class Session:
     def _run_batch(self, model: Model, job: Job, items: Iterable[Item]) -> None:
         from hxdsl.batch.runner import run
 
+        if job.options:  # a wrong option fails once, and forked workers inherit the kernels
+            model.explainer.prepare(job.options.policy, job.options.question)
         failures, shown = 0, []
         with ExitStack() as stack:
             journal = Journal(self.results, job, model.plan.signature) if self.results else None

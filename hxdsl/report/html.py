@@ -97,11 +97,7 @@ def _known(values: Iterable[float | None]) -> list[float]:
 def _panels(result: Prediction, story: Story, witnesses: bool) -> list[dict[str, Any]]:
     panels = []
     for group in result.plan.signature.groups:
-        figures = [
-            _figure(result, story, each, witnesses)
-            for each in story.readings
-            if each.space and each.reason.input in group.inputs
-        ]
+        figures = [_figure(result, story, each, witnesses) for each in story.pictured(group)]
         if figures:
             panels.append({"columns": picture.columns_of(group), "figures": figures})
     return panels

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hxdsl.bundle.signature import Interval, NoFact
 from hxdsl.circuit.derivation import Derivation
-from hxdsl.explain.result import Explanation, Prediction
+from hxdsl.explain.result import Explanation, InputReason, Prediction
 from hxdsl.report.readings import reading
 
 _DEEPEST = 8
@@ -24,12 +24,13 @@ class Step:
 
 def steps(result: Prediction) -> list[Step]:
     waiting = deque(result.derivations if isinstance(result, Explanation) else ())
+    reasons = {each.input: each for each in result.inputs}
     quoted: set[object] = set()
 
     def step(node: Derivation, depth: int) -> Step:
         fact = node.text if node.holds else f"not {node.text}"
         if node.variable is not None:
-            return _input(result, node.variable, fact)
+            return _input(result, reasons, node.variable, fact)
         if node.rule is None:
             return Step(fact, "no rule can give it" if node.kind == "impossible" else "")
         if depth == _DEEPEST and node.premises:
@@ -49,9 +50,9 @@ def steps(result: Prediction) -> list[Step]:
     return roots
 
 
-def _input(result: Prediction, variable: int, fact: str) -> Step:
+def _input(result: Prediction, reasons: dict[int, InputReason], variable: int, fact: str) -> Step:
     declared = result.plan.signature.variables[variable]
-    reason = next((each for each in result.inputs if each.input == declared.input), None)
+    reason = reasons.get(declared.input)
     if reason is None:
         return Step(fact, f"{declared.name} is absent")
     each = reading(result, reason)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hxdsl.bundle.signature import Group
 from hxdsl.explain.result import Explanation, Prediction, Reasons
 from hxdsl.phrases import counted, listed
 from hxdsl.report import words
@@ -33,6 +34,11 @@ class Story:
     @property
     def unselected(self) -> list[Reading]:
         return [each for each in self.readings if not each.reason.selected]
+
+    def pictured(self, group: Group) -> list[Reading]:
+        """Those of one `input` statement that a network reads."""
+        members = set(group.inputs)
+        return [each for each in self.readings if each.space and each.reason.input in members]
 
 
 def tell(result: Prediction) -> Story:

@@ -97,3 +97,10 @@ def test_a_csv_names_each_instance_and_gives_the_change_of_a_why_not(game, hxc):
     assert (first["id"], second["id"]) == ("'=A", "B")
     assert first["reason"] == 'card[1] would be read as "=1+1" (now "[/x]")'
     assert second["error"].startswith("many.csv: row 2: x.png: cannot be read")
+
+
+def test_a_wrong_option_fails_once_and_starts_no_results_file(game, hxc):
+    options = ("--examples", "5", "--about", "playd(1)", "--results", "all.jsonl", "--json")
+    done = hxc("explain", "build/game", *options)
+    assert (done.returncode, done.stdout, done.stderr.count("error:")) == (2, "", 1)
+    assert not (game / "all.jsonl").exists()

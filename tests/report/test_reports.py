@@ -7,6 +7,7 @@ from PIL import Image
 import hxdsl
 from hxdsl.bundle.signature import Space
 from hxdsl.report import picture
+from hxdsl.report.canvas import caption
 from hxdsl.report.escaping import printable, spreadsheet_cell
 from hxdsl.report.screen import Screen
 from hxdsl.report.story import tell
@@ -90,7 +91,7 @@ def test_a_mistyped_cell_is_pointed_out(tmp_path):
 
 
 def test_a_caption_has_letters_beyond_ascii():
-    drawn = {picture.caption(letter, 40).tobytes() for letter in "éöΩж"}
+    drawn = {caption(letter, 40).tobytes() for letter in "éöΩж"}
     assert len(drawn) == 4  # a font without them draws one box for all
 
 
@@ -138,3 +139,8 @@ def test_a_notebook_gets_a_picture_and_escaped_text(explain):
     assert "data:image/png" in shown
     assert "&lt;b&gt;one" in shown
     assert "<b>" not in shown
+
+
+def test_a_caption_in_a_script_that_the_usual_font_lacks_is_no_row_of_boxes():
+    # Matplotlib's STIX has these script letters, and DejaVu Sans has neither.
+    assert caption("\U0001d49c", 40).tobytes() != caption("\U0001d49e", 40).tobytes()
