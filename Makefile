@@ -44,6 +44,7 @@ figures: $(READY)
 	$(BENCH).grounding $(SCLI)
 	$(if $(TABLES),$(BENCH).rule_learning $(TABLES))
 	$(BENCH).commands
+	$(BENCH).functions
 	$(BENCH).reading $(FASHION)
 	$(BENCH).editor
 

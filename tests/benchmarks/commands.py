@@ -5,10 +5,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
+
+from tests.benchmarks import workloads
 
 SPECS = Path(__file__).parents[2] / "specs"
 HXC = (sys.executable, "-m", "hxdsl")
+REPORTS = ("--png", "a.png", "--html", "a.html", "--save", "a.json")
+EVERY_ROW = ("--instances", "rows.csv")
 FLOOR = """
 import numba, pysat.solvers
 
@@ -58,14 +63,14 @@ def start_up():
     Path("floor.py").write_text(FLOOR)
     row("Python, numba, pysat and one cached kernel", measure(sys.executable, "floor.py", runs=5))
     row("`hxc --help`", measure(*HXC, "--help", runs=5))
+    row("`hxc init`", measure(*HXC, "init", "new"))
     row("`hxc check`", measure(*HXC, "check", SPECS / "lex6.hx", runs=3))
     row("`hxc build`", measure(*HXC, "build", SPECS / "lex6.hx", runs=2))
     explain = (*HXC, "explain", "build/lex6")
     row("`hxc predict`", measure(*HXC, "predict", "build/lex6", runs=3))
     row("`hxc explain`", measure(*explain, runs=5))
     row("`hxc explain`, given the spec", measure(*HXC, "explain", SPECS / "lex6.hx", runs=3))
-    files = ("--png", "a.png", "--html", "a.html", "--save", "a.json")
-    row("`hxc explain --png --html --save`", measure(*explain, *files, runs=2))
+    row("`hxc explain --png --html --save`", measure(*explain, *REPORTS, runs=2))
     row("`hxc verify`", measure(*HXC, "verify", "build/lex6", "a.json"))
     row("`hxc explain`, the first after an install", measure(*explain, NUMBA_CACHE_DIR="cold"))
 
@@ -78,34 +83,44 @@ def batches():
         row(f"{count:,}", *(measure(*command, "--workers", workers) for workers in "12"))
 
 
-def many_inputs(size):
-    rules = f"rel most() = n := count(i: x(i, true)), 2 * n > {size}"
-    return f"input x[{size}]: [false, true]\nrules {{ {rules} }}\noutput most\n"
-
-
-def many_labels(size):
-    return f"input x[2]: 1..{size}\nrules {{ rel less() = x(0, a), x(1, b), a < b }}\noutput less\n"
-
-
-def many_rules(size):
-    chain = [f"rel r{n + 1}() = r{n}() or (x({n % 20}, 1) and x({n % 7}, 0))" for n in range(size)]
-    rules = "\n".join(["rel r0() = x(0, 1)", *chain])
-    return f"input x[20]: 0..1\nrules {{\n{rules}\n}}\noutput r{size}\n"
+def every_command(workload, size):
+    explain = ("explain", "build/model")
+    commands = {
+        "`fmt`": ("fmt", "model.hx"),
+        "`check`": ("check", "model.hx"),
+        "`build`": ("build", "model.hx"),
+        "`predict`": ("predict", "build/model"),
+        "`explain`": explain,
+        "`explain --why-not`": (*explain, "--why-not"),
+        "`explain --png --html --save`": (*explain, *REPORTS),
+        "`verify`": ("verify", "build/model", "a.json"),
+    }
+    if workload is workloads.rows:
+        commands["`learn`"] = ("learn", "rows.csv", "--target", "label")
+        commands["`predict --instances`"] = ("predict", "build/model", "--json", *EVERY_ROW)
+    if workload is workloads.pixels:
+        commands["`bench --quick`"] = ("bench", "model.hx", "--quick")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        # Written by a child, as a child's peak memory starts from this process's.
+        measure(sys.executable, workloads.__file__, workload.__name__, str(size))
+        measured = {name: measure(*HXC, *command) for name, command in commands.items()}
+    seconds = {name: f"{each[0]:.1f}" for name, each in measured.items()}
+    return seconds | {"Most MiB of any": f"{max(peak for _, peak in measured.values()):,.0f}"}
 
 
 def growth():
-    print("| Job | Small, s | MiB | Ten times, s | MiB |\n| --- |" + " ---: |" * 4)
-    jobs = (
-        ("a majority of 20 or 200 inputs", many_inputs, 20),
-        ("comparing 50 or 500 labels", many_labels, 50),
-        ("200 or 2,000 rules", many_rules, 200),
-    )
-    for name, write, small in jobs:
-        sizes = (small, 10 * small)
-        for size in sizes:
-            Path(f"s{size}.hx").write_text(write(size))
-        for command in ("fmt", "check", "build", "predict", "explain"):
-            row(f"`{command}`, {name}", *(measure(*HXC, command, f"s{n}.hx") for n in sizes))
+    columns = {
+        workloads.title(workload): [every_command(workload, n * small) for n in (1, 10)]
+        for workload, small in workloads.SMALL_SIZES.items()
+    }
+    workloads.print_growth("Seconds", columns)
+
+
+def plain_programs():
+    print("| Edges | `run`, s | MiB |\n| ---: | ---: | ---: |")
+    for edges in (10_000, 100_000):
+        workloads.write_graph(edges)
+        row(f"{edges:,}", measure(*HXC, "run", "graph.scl", "--json"))
 
 
 def larger_jobs():
@@ -120,7 +135,13 @@ def larger_jobs():
 def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for name in sys.argv[1:] or ("start_up", "batches", "growth", "larger_jobs"):
+        for name in sys.argv[1:] or (
+            "start_up",
+            "batches",
+            "larger_jobs",
+            "growth",
+            "plain_programs",
+        ):
             globals()[name]()
             print()
 

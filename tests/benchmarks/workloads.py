@@ -1,13 +1,18 @@
-"""Projects that grow along one axis. Each writes its files to the current folder."""
+"""Projects that grow along one axis. Each writes its files to the current folder.
 
+NumPy and pandas are imported late, as they would count in the peak memory of each command timed.
+"""
+
+import random
+import sys
+from functools import partial
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
 
 
 def write_blobs(side, count=600):
     """A noisy blob in the upper or the lower half."""
+    import numpy as np
+
     rng = np.random.default_rng(0)
     labels = np.arange(count) % 2
     centres = rng.uniform(0.2, 0.4, (count, 2)) + 0.4 * labels[:, None]
@@ -47,6 +52,9 @@ def rules(size):
 
 
 def rows(size):
+    import numpy as np
+    import pandas as pd
+
     rng = np.random.default_rng(0)
     table = pd.DataFrame({f"n{n}": rng.normal(50, 20, size).round(1) for n in range(8)})
     for n in range(4):
@@ -62,10 +70,10 @@ def write(workload, size):
 
 
 def write_graph(edges):
-    """Which nodes a random graph reaches from its first."""
-    pairs = np.random.default_rng(0).integers(edges // 3, size=(edges, 2)).tolist()
-    facts = ", ".join(f"({a}, {b})" for a, b in pairs)
-    reach = "rel reach(b) = edge(0, b) or (reach(a) and edge(a, b))\nquery reach"
+    """Which nodes a random graph reaches from its first few."""
+    node = partial(random.Random(0).randrange, edges // 3)
+    facts = ", ".join(f"({node()}, {node()})" for _ in range(edges))
+    reach = "rel reach(b) = (edge(a, b) and a < 9) or (reach(a) and edge(a, b))\nquery reach"
     Path("graph.scl").write_text(f"rel edge = {{{facts}}}\n{reach}\n")
 
 
@@ -89,3 +97,7 @@ def print_growth(corner, columns):
             " → ".join(size[name] for size in sizes if name in size) for sizes in columns.values()
         )
         print(f"| {name} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    write(globals()[sys.argv[1]], int(sys.argv[2]))
