@@ -29,24 +29,50 @@ fuzz: $(READY)
 BENCH := $(BIN)/python -m tests.benchmarks
 PAPER := lex6 lex8 regexp1_6 regexp1_8 regexp2_10 pacman
 LARGER := digit_sum digit_sum16 addition15 sudoku4 sudoku9 formula driving triage
+IN_CPU_TIME := pixels training rule-learning methods explanations grounding reading editor
+PAGE = build/figures/$(@:figures-%=%).md
 
-figures: $(READY)
-	$(BENCH).pixels $(if $(NETWORKS),--networks $(NETWORKS))
-	$(BENCH).soundness
-	$(BENCH).symbolic_reasons
-	$(BENCH).whole_explanations $(if $(NETWORKS),$(NETWORKS)/mnist-10x2.onnx)
-	$(BIN)/hxc bench $(PAPER:%=specs/%.hx)
-	$(BENCH).shap_overhead build/bench/lex6/bundle build/bench/pacman/bundle
-	$(BENCH).training
-	$(BENCH).training --seeds 1 $(LARGER:%=specs/%.hx)
-	$(BENCH).training --seeds 1 --compact specs/lex6.hx specs/digit_sum.hx
-	-$(BENCH).rules_layer  # needs scallopy
-	$(BENCH).grounding $(SCLI)
-	$(if $(TABLES),$(BENCH).rule_learning $(TABLES))
-	$(BENCH).commands
-	$(BENCH).functions
-	$(BENCH).reading $(FASHION)
-	$(BENCH).editor
+# Wall times come last, so that they have the machine to themselves under -j too.
+figures: $(IN_CPU_TIME:%=figures-%)
+	$(MAKE) figures-commands
+
+figures-pixels: build/figures
+	$(BENCH).pixels $(if $(NETWORKS),--networks $(NETWORKS)) >$(PAGE)
+	$(BENCH).soundness >>$(PAGE)
+
+figures-training: build/figures
+	$(BENCH).training >$(PAGE)
+	$(BENCH).training --seeds 1 $(LARGER:%=specs/%.hx) >>$(PAGE)
+	$(BENCH).training --seeds 1 --compact specs/lex6.hx specs/digit_sum.hx >>$(PAGE)
+	-$(BENCH).rules_layer >>$(PAGE)  # needs scallopy
+
+figures-rule-learning: build/figures
+	$(if $(TABLES),$(BENCH).rule_learning $(TABLES) >$(PAGE))
+
+figures-methods: build/figures
+	rm -rf build/figures/bench
+	$(BIN)/hxc bench $(PAPER:%=specs/%.hx) --out build/figures/bench >$(PAGE)
+	$(BENCH).shap_overhead build/figures/bench/lex6/bundle build/figures/bench/pacman/bundle >>$(PAGE)
+
+figures-explanations: build/figures
+	$(BENCH).symbolic_reasons >$(PAGE)
+	$(BENCH).whole_explanations $(if $(NETWORKS),$(NETWORKS)/mnist-10x2.onnx) >>$(PAGE)
+
+figures-grounding: build/figures
+	$(BENCH).grounding $(SCLI) >$(PAGE)
+
+figures-reading: build/figures
+	$(BENCH).reading $(FASHION) >$(PAGE)
+
+figures-editor: build/figures
+	$(BENCH).editor >$(PAGE)
+
+figures-commands: build/figures
+	$(BENCH).commands >$(PAGE)
+	$(BENCH).functions >>$(PAGE)
+
+build/figures: | $(READY)
+	mkdir -p $@
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
