@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING
 from hxdsl.bundle import freshness
 from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.examples import remove_other_examples, write_examples
-from hxdsl.bundle.freshness import Stamp
 from hxdsl.bundle.manifest import Manifest, Origin
 from hxdsl.bundle.plan import NetworkPlan, Plan
 from hxdsl.bundle.report import BuildReport
+from hxdsl.bundle.signature import Reader
 from hxdsl.bundle.store import hash_file, load_bundle, read_manifest
+from hxdsl.bundle.watch import Watch
 from hxdsl.bundle.writer import claimed, write_bundle
 from hxdsl.errors import HxError, writing
 from hxdsl.network.layers import Classifier
-from hxdsl.network.margin import measure_margin
-from hxdsl.network.opaque import OpaqueNetwork
 from hxdsl.spec.loader import load_spec
 from hxdsl.spec.lowering import Lowered, lower
 from hxdsl.spec.model import Spec
@@ -34,55 +33,54 @@ def build(
     path: Path, folder: Path, modules: "Mapping[str, torch.nn.Module] | None" = None
 ) -> BuildReport:
     """`modules` are taken as they are, in place of training the networks of those names."""
-    spec = load_spec(path)
+    watch, spec = Watch(path, folder), load_spec(path)
     path, folder = path.resolve(), folder.resolve()
     with claimed(folder), TemporaryDirectory() as scratch:
         given: dict[str, Path] = {}
         if modules:
             from hxdsl.training.modules.given import export
 
+            watch.ignore(Path(scratch))
             given = export(spec, modules, Path(scratch))
         origin = replace(_origin(spec, path), given=bool(given))
-        return _compile(spec, path, folder, origin, given)
+        return _compile(spec, watch, folder, origin, given)
 
 
 def refresh(path: Path, folder: Path) -> BuildReport | None:
     """Bring a bundle up to date. Trains, and reports, only if the model itself has changed."""
-    spec = load_spec(path)
+    watch, spec = Watch(path, folder), load_spec(path)
     path, folder = path.resolve(), folder.resolve()
     with claimed(folder):
-        origin, stored, stamp = _origin(spec, path), _manifest(folder), Stamp.read(folder)
-        opened = stamp.opened_paths(path) if stamp else []
-        same_data = stamp is None or stamp.opened_content == freshness.content(opened)
-        if stored and stored.origin.recipe == origin.recipe and same_data:
-            origin = replace(origin, given=stored.origin.given)
-            if stored.origin != origin:
-                _reword(spec, folder, origin)
-            Stamp.of(origin, path, spec.files, opened).write(folder)
+        origin, stored = _origin(spec, path), _manifest(folder)
+        if stored and stored.origin.recipe == origin.recipe and watch.same_data(stored.origin):
+            stamp = watch.stamp(replace(origin, given=stored.origin.given), spec.files)
+            if stored.origin != stamp.origin:
+                _reword(spec, folder, stamp.origin)
+            stamp.write(folder)
             return None
         if stored and stored.origin.given:
             raise HxError(
                 f"{folder}: is stale, and holds networks from your own training loop; bundle them "
                 "again, give the bundle in place of the spec, or replace them with `hxc build`"
             )
-        return _compile(spec, path, folder, origin, {})
+        return _compile(spec, watch, folder, origin, {})
 
 
 def _compile(
-    spec: Spec, path: Path, folder: Path, origin: Origin, given: Mapping[str, Path]
+    spec: Spec, watch: Watch, folder: Path, origin: Origin, given: Mapping[str, Path]
 ) -> BuildReport:
     started = time.perf_counter()
     lowered = lower(spec)
     from hxdsl.training.pipeline import fit
 
-    imported = _import_networks(spec, given)
-    with freshness.noting_opened_files() as opened:
+    with watch.noting():
+        imported = _import_networks(spec, given)
         fitted = fit(spec, lowered, imported)
     plan = _plan(spec, lowered, fitted, imported)
-    stamp = Stamp.of(origin, path, spec.files, freshness.users_files(opened, spec.files))
+    stamp = watch.stamp(origin, spec.files)
     with writing(folder):
         write_examples(folder, origin.recipe, fitted.examples)
-        bundle = Bundle(plan, lowered.program, fitted.networks, fitted.means, origin=origin)
+        bundle = Bundle(plan, lowered.program, fitted.networks, fitted.means, origin=stamp.origin)
         write_bundle(folder, bundle, lowered.scallop)
         stamp.write(folder)
         remove_other_examples(folder, origin.recipe)
@@ -121,17 +119,23 @@ def _import_networks(spec: Spec, given: Mapping[str, Path]) -> dict[str, Classif
     return networks
 
 
+def _network_plan(name: str, reader: Reader, fitted: "Fitted", trained: bool) -> NetworkPlan:
+    from hxdsl.network.margin import measure_margin
+    from hxdsl.network.opaque import OpaqueNetwork
+
+    network = fitted.networks[name]
+    return NetworkPlan(
+        margin=measure_margin(network, reader.space, fitted.samples.get(name)),
+        trained=trained,
+        accuracy=fitted.label_accuracy.get(name, ()),
+        unbounded=network.operator if isinstance(network, OpaqueNetwork) else None,
+    )
+
+
 def _plan(spec: Spec, lowered: Lowered, fitted: "Fitted", imported: Mapping[str, object]) -> Plan:
     networks = {
-        name: NetworkPlan(
-            margin=measure_margin(
-                network, lowered.signature.readers[name].space, fitted.samples.get(name)
-            ),
-            trained=name not in imported,
-            accuracy=fitted.label_accuracy.get(name, ()),
-            unbounded=network.operator if isinstance(network, OpaqueNetwork) else None,
-        )
-        for name, network in fitted.networks.items()
+        name: _network_plan(name, lowered.signature.readers[name], fitted, name not in imported)
+        for name in fitted.networks
     }
     return Plan(
         spec.name,

@@ -66,7 +66,7 @@ class Model:
     @cached_property
     def examples(self) -> Sequence[Instance]:
         """Held-out instances. A bundle that was moved without them has none."""
-        return Examples(self.folder, self.bundle.origin.recipe)
+        return Examples(self.folder, self.bundle.origin.recipe, self.plan.signature)
 
     def example(self, number: int = 0) -> Instance:
         if not self.examples:
@@ -110,7 +110,7 @@ class Model:
         from hxdsl.training.goal import Goal
 
         plan = self.plan
-        return Goal(self.bundle.program, plan.output, plan.assumptions, plan.tolerance)
+        return Goal.of(self.bundle.program, plan)
 
     def _part(
         self, instance: Given, keywords: Mapping[str, Any], known: Sequence[str]
@@ -128,9 +128,7 @@ class Model:
             return from_values(signature, inputs, None) if inputs else self.example(), settings
         if inputs:
             raise HxError(f"`{min(inputs)}` is not an option, and the inputs are already given")
-        if not isinstance(instance, Instance):
-            instance = from_values(signature, instance, None)
-        return instance, settings
+        return from_values(signature, instance, None), settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,7 +182,7 @@ def rules(spec: AnyPath, *, logits: bool = False) -> "RulesLayer":
 
     checked = load_spec(_spec_path(spec))
     lowered = lower(checked)
-    goal = Goal(lowered.program, checked.output, checked.assumptions, checked.tolerance)
+    goal = Goal.of(lowered.program, checked)
     return RulesLayer(lowered.signature, goal, logits=logits)
 
 

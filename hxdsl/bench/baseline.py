@@ -92,7 +92,7 @@ def untrained(bundle: Bundle, answers: list[Decision]) -> Baseline:
 def train(spec: Spec, bundle: Bundle, samples: int) -> tuple[Baseline, float | None]:
     """On the tasks that the model with rules is trained and tested on. Also gives the accuracy."""
     plan = bundle.plan
-    goal = Goal(bundle.program, plan.output, plan.assumptions, plan.tolerance)
+    goal = Goal.of(bundle.program, plan)
     data = partition(spec, Layout(plan.signature), goal, [str(plan.signature.inputs[0].network)])
     assert data.train is not None
     baseline = untrained(bundle, list(dict.fromkeys(data.train.answers)))

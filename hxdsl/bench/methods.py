@@ -39,7 +39,7 @@ class WholeModelShap:
         plan = model.plan
         self._bundle, self._layout = model.bundle, Layout(plan.signature)
         self._likelihood = Likelihood(
-            Goal(model.bundle.program, plan.output, plan.assumptions, plan.tolerance)
+            Goal.of(model.bundle.program, plan)
         )
 
     def __call__(self, instance: Instance) -> Sets:

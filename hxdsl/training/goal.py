@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from hxdsl.circuit.evaluation import decide, truth
 from hxdsl.circuit.program import GroundProgram, Relation
 from hxdsl.values import Decision, Row, same_answer
 
+if TYPE_CHECKING:
+    from hxdsl.bundle.plan import Plan
+    from hxdsl.spec.model import Spec
+
 
 @dataclass(frozen=True, eq=False)
 class Goal:
@@ -19,6 +24,10 @@ class Goal:
     output: str
     assumptions: tuple[str, ...] = ()
     tolerance: float = 0.0
+
+    @classmethod
+    def of(cls, program: GroundProgram, terms: "Plan | Spec") -> "Goal":
+        return cls(program, terms.output, terms.assumptions, terms.tolerance)
 
     @property
     def relation(self) -> Relation:
@@ -46,6 +55,8 @@ class Goal:
 
     def matches(self, decision: Decision, answer: Decision) -> bool:
         """Whether each row of either has a row of the other within the tolerance."""
+        if not self.tolerance:
+            return set(decision) == set(answer)
         return same_answer(decision, answer, self.tolerance)
 
     def right(self, labels: Ints, answers: Sequence[Decision]) -> Bools:

@@ -46,7 +46,7 @@ class Fitted:
 def fit(spec: Spec, lowered: Lowered, imported: Mapping[str, Classifier]) -> Fitted:
     """Train every network that is not in `imported`, and measure all of them."""
     layout, readers = Layout(lowered.signature), lowered.signature.readers
-    goal = Goal(lowered.program, spec.output, spec.assumptions, spec.tolerance)
+    goal = Goal.of(lowered.program, spec)
     learners = [name for name in layout.networks if name not in imported]
     engine = _engine(spec, goal, lowered.scallop) if learners else None
     data = partition(spec, layout, goal, learners)

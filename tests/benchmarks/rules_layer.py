@@ -40,7 +40,7 @@ def arrivals(folder):
 def compiled(path):
     spec = load_spec(path)
     lowered = lower(spec)
-    return lowered, Goal(lowered.program, spec.output, spec.assumptions)
+    return lowered, Goal.of(lowered.program, spec)
 
 
 def speed(loss_of, logits, first):

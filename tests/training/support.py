@@ -42,7 +42,7 @@ def compile_text(folder, text):
 
 
 def goal_of(spec, lowered):
-    return Goal(lowered.program, spec.output, spec.assumptions, spec.tolerance)
+    return Goal.of(lowered.program, spec)
 
 
 def fit_text(folder, text, imported=None):

@@ -61,8 +61,8 @@ def _best_order(reader: Reader, said: Ints, known: Ints) -> Ints:
 def _assignment(table: Floats) -> Ints:
     """The column of each row in the heaviest matching. Ties keep the diagonal."""
     table = table + np.eye(len(table)) / (len(table) + 1)
-    if (table.argmax(axis=1) == np.arange(len(table))).all():
-        return np.arange(len(table))
+    if len(set(best := table.argmax(axis=1))) == len(table):  # spares a slow import
+        return np.asarray(best)
     from scipy.optimize import linear_sum_assignment
 
     return np.asarray(linear_sum_assignment(table, maximize=True)[1], np.int64)

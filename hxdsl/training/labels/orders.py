@@ -36,5 +36,28 @@ def label_swaps(reader: Reader) -> Iterator[Ints]:
                 yield order
 
 
+def head_swaps(reader: Reader) -> Iterator[Ints]:
+    for a, b in combinations(head_slices(reader.head_sizes), 2):
+        if a.stop - a.start == b.stop - b.start:
+            order = np.arange(sum(reader.head_sizes))
+            order[a], order[b] = order[b].copy(), order[a].copy()
+            yield order
+
+
+def turns(reader: Reader) -> Iterator[Ints]:
+    """All labels reversed, or rotated by any number of places."""
+    heads = [np.arange(head.start, head.stop) for head in head_slices(reader.head_sizes)]
+    yield np.concatenate([head[::-1] for head in heads])
+    for shift in range(1, max(reader.head_sizes)):
+        yield np.concatenate([np.roll(head, shift) for head in heads])
+
+
+def label_moves(reader: Reader, head: slice, logit: int) -> Iterator[Ints]:
+    """One label put at each place of its head, the nearest first; the others close ranks."""
+    others = np.delete(np.arange(sum(reader.head_sizes)), logit)
+    for place in sorted(range(head.start, head.stop), key=lambda place: abs(place - logit)):
+        yield np.insert(others, place, logit)
+
+
 def rearranged(logits: Logits, orders: Mapping[str, Ints]) -> Logits:
     return {name: own[:, orders[name]] if name in orders else own for name, own in logits.items()}

@@ -7,8 +7,7 @@ import numpy as np
 
 from hxdsl.arrays import Bools, Ints
 from hxdsl.bundle.signature import Reader
-from hxdsl.network.labels import head_slices
-from hxdsl.training.labels.orders import label_swaps, rearranged
+from hxdsl.training.labels.orders import head_swaps, label_swaps, rearranged, turns
 from hxdsl.training.tasks.batch import Batch, Logits
 
 Orders = dict[str, Ints]
@@ -45,22 +44,7 @@ def _outcome(batch: Batch, logits: Logits) -> tuple[object, ...]:
 def _exchanges(readers: Mapping[str, Reader]) -> Iterator[Orders]:
     """Two labels, two heads, and all labels reversed or rotated: in one network, or in two."""
     for name, reader in readers.items():
-        for order in (*label_swaps(reader), *_head_swaps(reader), *_turns(reader)):
+        for order in (*label_swaps(reader), *head_swaps(reader), *turns(reader)):
             yield {name: order}
     for (first, a), (second, b) in combinations(readers.items(), 2):
-        yield from ({first: x, second: y} for x in _turns(a) for y in _turns(b))
-
-
-def _head_swaps(reader: Reader) -> Iterator[Ints]:
-    for a, b in combinations(head_slices(reader.head_sizes), 2):
-        if a.stop - a.start == b.stop - b.start:
-            order = np.arange(sum(reader.head_sizes))
-            order[a], order[b] = order[b].copy(), order[a].copy()
-            yield order
-
-
-def _turns(reader: Reader) -> Iterator[Ints]:
-    heads = [np.arange(head.start, head.stop) for head in head_slices(reader.head_sizes)]
-    yield np.concatenate([head[::-1] for head in heads])
-    for shift in (1, -1):
-        yield np.concatenate([np.roll(head, shift) for head in heads])
+        yield from ({first: x, second: y} for x in turns(a) for y in turns(b))

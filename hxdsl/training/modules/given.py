@@ -38,7 +38,7 @@ def _sample(name: str, module: torch.nn.Module, space: Space) -> torch.Tensor:
         shapes.insert(0, (1, space.channels, *space.shape[:2]))
     for shape in shapes:
         try:
-            module(sample := torch.zeros(shape))
+            module(sample := torch.zeros(shape, dtype=torch.float32, device="cpu"))
         except (RuntimeError, ValueError) as error:
             cause = error
         else:

@@ -70,24 +70,22 @@ def _sweep(
         for gate in range(len(starts) - 1):
             wire, true, false = 2 * (first_gate + gate), 1.0, 0.0
             for at in range(starts[gate], starts[gate + 1]):
-                false += true * value[operands[at] ^ 1]  # never 1 - true, which would cancel
-                true *= value[operands[at]]
+                operand = operands[np.uint32(at)]  # unsigned, to spare the test for a negative one
+                false += true * value[np.uint32(operand ^ 1)]  # never 1 - true, which would cancel
+                true *= value[np.uint32(operand)]
             value[wire], value[wire + 1] = true, false
             if true <= _TINY:
-                log[wire] = 0.0
-                for at in range(starts[gate], starts[gate + 1]):
-                    log[wire] += _log(value, log, operands[at])
+                log[wire] = _log_of_all(value, log, operands[starts[gate] : starts[gate + 1]])
             if false <= _TINY:
                 log[wire + 1] = -np.inf
                 for at in range(starts[gate], starts[gate + 1]):
                     log[wire + 1] = np.logaddexp(log[wire + 1], _log(value, log, operands[at] ^ 1))
         pull[:] = 0.0
         for root in range(len(root_starts) - 1):
-            out[sample, root] = 0.0
-            for at in range(root_starts[root], root_starts[root + 1]):
-                out[sample, root] += _log(value, log, root_wires[at])
-                if len(seeds):
-                    pull[root_wires[at]] += seeds[sample, root] * value[root_wires[at] ^ 1]
+            own = root_wires[root_starts[root] : root_starts[root + 1]]
+            out[sample, root] = _log_of_all(value, log, own)
+            for at in range(len(own) if len(seeds) else 0):
+                pull[own[at]] += seeds[sample, root] * value[own[at] ^ 1]
         if len(seeds) == 0:
             continue
 
@@ -97,7 +95,8 @@ def _sweep(
             if value[denied] > _TINY:
                 force /= value[denied]
                 for at in range(starts[gate], starts[gate + 1]):
-                    pull[operands[at]] += force * value[operands[at] ^ 1]
+                    operand = operands[np.uint32(at)]
+                    pull[np.uint32(operand)] += force * value[np.uint32(operand ^ 1)]
             elif log[denied] > -np.inf:
                 for at in range(starts[gate], starts[gate + 1]):
                     share = np.exp(_log(value, log, operands[at] ^ 1) - log[denied])
@@ -135,6 +134,18 @@ def _lighter(labels: Ints32, first: int, end: int, p: Floats, light: Ints) -> tu
             light[count] = leaf
             count += 1
     return 1, count
+
+
+@kernel(inline="always")
+def _log_of_all(value: Floats, log: Floats, wires: Ints32) -> float:
+    """Logarithms are slow, so one is taken only when the product is about to underflow."""
+    total, product = 0.0, 1.0
+    for wire in wires:
+        if value[wire] <= _TINY:
+            total += log[wire]
+        elif (product := product * value[wire]) <= _TINY:
+            total, product = total + np.log(product), 1.0
+    return float(total + np.log(product))
 
 
 @kernel(inline="always")

@@ -151,6 +151,7 @@ class _Planner:
                 known, checks = np.concatenate([split.train, split.validation]), split.test
             if self.spec.train.supervise:
                 known = known[~np.isin(prints[known], self.withheld.get(name, ()))]
+                self.seen[name] = np.append(self.seen.get(name, prints[:0]), prints[known])
             self.data.known[name].append(Labelled.among(pool, known))
             if name not in tested:
                 self._check_on(name, pool, checks, prints)

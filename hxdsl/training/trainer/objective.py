@@ -30,8 +30,8 @@ _ROUND = 50, 400  # the fewest and the most steps between two looks at the valid
 _BATCH = 64
 _EXAMPLES_A_STEP, _VALUES_A_STEP = (32, 256), 1 << 20  # fewer examples if they are large
 _SUPERVISED_A_STEP = 32
-_SURE = 7.0  # the logit of an imported network's label: it decides, but it can be wrong
-_PROBED = 256  # training tasks that show whether the answers are fitted
+_SURE = 7.0  # the logit of a label that is taken as it is read
+_PROBED = 256, 1024  # training tasks that show whether the answers are fitted, and how closely
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,9 @@ class Objective:
             for name, network in imported.items()
             if name in data.layout.networks
         }
-        self.probe = self._batch_of(subset(tasks, np.arange(min(len(tasks), _PROBED))))
+        self.probe, self.wide_probe = (
+            self._batch_of(subset(tasks, np.arange(min(len(tasks), most)))) for most in _PROBED
+        )
         self.validation = self._batch_of(data.validation) if data.validation else self.probe
         inputs = sum(len(own.inputs) for own in data.layout.networks.values())
         largest = max(readers[name].space.size for name in data.layout.networks)
@@ -106,8 +108,10 @@ class Objective:
             name: tensor.numpy(force=True) for name, tensor in tensors.items()
         }
         slopes = task_gradients(self._engine, batch, logits)[1]
-        for name, held_out in self.data.held_out.items():
-            slopes[name][held_out[batch.rows[name]]] = 0.0
+        for name in tensors.keys() & self.data.held_out.keys():
+            learned = ~self.data.held_out[name][batch.rows[name]]
+            if not learned.all():
+                tensors[name], slopes[name] = tensors[name][learned], slopes[name][learned]
         terms = [(t * t.new_tensor(slopes[n] / len(batch.slots))).sum() for n, t in tensors.items()]
         if self.spec.train.supervise:
             terms += [loss for name in networks for loss in self._supervised(name, networks[name])]
@@ -188,7 +192,7 @@ def _shifted(pictures: Floats32, most: int, rng: np.random.Generator) -> Floats3
 def _remembered(network: Classifier, head_sizes: tuple[int, ...]) -> Read:
     """An imported network's labels as logits. Each example is read once."""
     memory: dict[Pool, Ints] = {}
-    read, firsts = reading(network), [head.start for head in head_slices(head_sizes)]
+    read = reading(network)
 
     def logits(pool: Pool, rows: Ints) -> Floats:
         if pool not in memory:
@@ -196,8 +200,14 @@ def _remembered(network: Classifier, head_sizes: tuple[int, ...]) -> Read:
         labels = memory[pool]
         new = rows[labels[rows, 0] < 0]
         labels[new] = read_labels(read(pool, new), head_sizes)
-        sure = np.zeros((len(rows), sum(head_sizes)))
-        np.put_along_axis(sure, labels[rows] + firsts, _SURE, axis=1)
-        return sure
+        return certain(labels[rows], head_sizes)
 
+    return logits
+
+
+def certain(labels: Ints, head_sizes: tuple[int, ...]) -> Floats:
+    """(examples, heads) as logits that decide, but can be wrong."""
+    logits = np.zeros((len(labels), sum(head_sizes)))
+    firsts = [head.start for head in head_slices(head_sizes)]
+    np.put_along_axis(logits, labels + firsts, _SURE, axis=1)
     return logits

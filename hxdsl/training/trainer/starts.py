@@ -10,17 +10,20 @@ import torch
 from hxdsl.arrays import Floats, Floats32
 from hxdsl.errors import HxError
 from hxdsl.network.labels import head_slices, read_labels
-from hxdsl.training.labels.orders import label_swaps
 from hxdsl.training.probability.loss import task_gradients
 from hxdsl.training.trainer.descent import Descent
-from hxdsl.training.trainer.objective import Objective, Score, Trainables
+from hxdsl.training.trainer.objective import Guide, Objective, Score, Trainables
 from hxdsl.training.trainer.progress import Bar
+from hxdsl.training.trainer.repairs import reorder, revive
 from hxdsl.training.trainer.trainable import Trainable
 
 _SPREADS = 0.0, 1.0, 3.0, 0.3  # the weight of `_spread` at each start
 _SHARP = 0.3  # the weight of clear labels in it, beside even shares
+_SPREAD_OF_TWINS = 1.0
+_MOST_REPAIRS, _REPAIRED = 6, 0.95  # each must bring the loss under this share
 MOST_STARTS = len(_SPREADS)
 _PIXELS_A_SHIFT = 12
+_STEPS_FOR_ERRORS = 2000  # answers that need many labels right repay gains too slow to notice
 _FITTED = 0.9  # of the training answers: past this, another start would gain little
 _COLLAPSED, _EXPLAINED = 0.8, 0.25  # of the loss of networks that ignore their input
 
@@ -64,16 +67,38 @@ class Trainer:
             name: Trainable(specs[name], sample, self._priors[name], objective.rng, self._device)
             for name, sample in self._samples.items()
         }
-        descent = Descent(self.objective, networks, self.bar)
-        if spread:
-            descent.guide = lambda name, logits: spread * self._spread(name, logits)
+        descent = Descent(objective, networks, self.bar)
+        descent.guide = self._guide(spread)
         if objective.spec.train.epochs is not None:
             return self._for_steps(descent, objective.spec.train.epochs * objective.steps_an_epoch)
+        return self._repaired(self._converge(descent))
+
+    def _converge(self, descent: Descent) -> Attempt:
         descent.until_plateau(_COLLAPSED * self._blind_loss)
         descent.guide = None
-        if self._swap_labels(networks) or spread:
-            descent.until_plateau()
         return self._judge(descent.finish())
+
+    def _repaired(self, attempt: Attempt, reordering: bool = True) -> Attempt:
+        """Mend labels that are out of order or merged, for as long as the fit gains by it."""
+        objective = self.objective
+        for _ in range(_MOST_REPAIRS):
+            if attempt.collapsed or attempt.fit.accuracy == 1:
+                break
+            descent = Descent(objective, deepcopy(attempt.networks), self.bar)
+            reordered = reordering and reorder(objective, descent.networks)
+            if revive(objective, descent.networks, self._priors):
+                descent.guide = self._guide(_SPREAD_OF_TWINS)
+            elif not reordered:
+                break
+            self.bar.stage("training with mended labels")
+            repaired = self._converge(descent)
+            if repaired.fit.loss > _REPAIRED * attempt.fit.loss:
+                break
+            attempt = repaired
+        return attempt
+
+    def _guide(self, spread: float) -> Guide | None:
+        return (lambda name, logits: spread * self._spread(name, logits)) if spread else None
 
     def _for_steps(self, descent: Descent, steps: int) -> Attempt:
         self.bar.expect(steps)
@@ -81,7 +106,7 @@ class Trainer:
         descent.shrinking = descent.score().loss < _COLLAPSED * self._blind_loss
         descent.run(steps - 2 * (steps // 3))
         descent.guide = None
-        self._swap_labels(descent.networks)
+        reorder(self.objective, descent.networks)
         descent.run(steps // 3, cool=True)
         return self._judge(descent.networks)
 
@@ -121,29 +146,15 @@ class Trainer:
             return attempt
         self.bar.stage("training on shifted pictures")
         descent = Descent(self.objective, networks, self.bar)
+        descent.run(int(_STEPS_FOR_ERRORS * (1 - attempt.validation.accuracy)))
         descent.until_plateau()
-        shifted = self._judge(descent.finish())
+        shifted = self._repaired(self._judge(descent.finish()), reordering=False)
         better = shifted.validation.loss < attempt.validation.loss
         as_good = _holds_up(shifted.validation, attempt.validation)
         return shifted if better or (as_good and _holds_up(shifted.fit, attempt.fit)) else attempt
 
-    def _swap_labels(self, networks: Trainables) -> bool:
-        """Gradients cannot exchange two labels that were learned the wrong way round; this can."""
-        objective, batch = self.objective, self.objective.probe
-        logits = dict(objective.logits(batch, networks))
-        if batch.accuracy(logits) >= _FITTED:
-            return False
-        loss, swapped = objective.loss(batch, logits), False
-        for name, network in networks.items():
-            for order in label_swaps(self._readers[name]):
-                tried = logits | {name: logits[name][:, order]}
-                if (lower := objective.loss(batch, tried)) < 0.95 * loss:
-                    logits, loss, swapped = tried, lower, True
-                    network.order = network.order[order]
-        return swapped
-
     def _judge(self, networks: Trainables) -> Attempt:
-        objective, batch = self.objective, self.objective.probe
+        objective, batch = self.objective, self.objective.wide_probe
         logits = objective.logits(batch, networks)
         if not all(np.isfinite(own).all() for own in logits.values()):
             raise HxError("training diverged: the weights are no longer finite; lower `rate`")

@@ -90,6 +90,7 @@ def _steady(spec: Spec, samples: Mapping[str, Floats32]) -> Iterator[None]:
     try:
         with (
             threadpool_limits(1, "blas"),
+            torch.inference_mode(False),
             torch.enable_grad(),
             torch.backends.cudnn.flags(enabled=True, deterministic=True),
         ):

@@ -26,6 +26,7 @@ from hxdsl.training.labels.orders import reordered
 
 _SHRINK = 1e-3  # for up to ten units; wider layers lose accuracy unless it is less
 _WIDE = 12  # a wider first layer starts smaller: its random start is what makes proofs hard
+_TWIN_NOISE = 0.1
 _LAST_GAIN = 0.1  # so that a new network says little but the prior
 
 
@@ -68,6 +69,22 @@ class Trainable:
     def logits(self, values: Floats32) -> Floats:
         with torch.no_grad():
             return _array(self(values))
+
+    @property
+    def has_a_unit_for_each_label(self) -> bool:
+        """Not so if the logits are the places of a convolution."""
+        return len(self._last_weights[0]) == len(self.order)
+
+    def copy_label(self, source: int, target: int, rng: np.random.Generator) -> None:
+        """With a little noise, as equal units would get equal gradients for ever."""
+        weight, bias = map(Tensor.detach, self._last_weights)
+        source, target = self.order[[source, target]]
+        noise = self._tensor(rng.normal(0, _TWIN_NOISE, weight.shape[1:]))
+        weight[target], bias[target] = weight[source] * (1 + noise), bias[source]
+
+    @property
+    def _last_weights(self) -> tuple[Tensor, ...]:
+        return next(stage.weights for stage in reversed(self.stages) if stage.weights)
 
     def shrink_first_layer(self) -> None:
         """Add the gradient of a mild L1 penalty.
