@@ -1,4 +1,7 @@
-"""What users stored with a release keeps opening. Never regenerate these files."""
+"""What users stored with a release keeps opening. Never regenerate these files.
+
+`format1-mixed` has heads, a convolution, an absent input, intervals, learned rules and `assume`.
+"""
 
 import json
 from pathlib import Path
@@ -6,23 +9,29 @@ from pathlib import Path
 import pytest
 
 import hxdsl
-from tests.project import without_times
 
-FORMATS = sorted(Path(__file__).parent.glob("format*"))
-pytestmark = pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+HERE = Path(__file__).parent
+STORED = {
+    "format1": ([["[/x]"]], "game.hx:12"),
+    "format1-mixed": ([["slow"], ["stop"]], "mixed.hx:16"),
+}
 
 
-def test_a_stored_bundle_gives_the_stored_decision_and_reason(folder):
-    saved = json.loads((folder / "why.json").read_text(encoding="utf-8"))
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_bundle_gives_the_stored_decision_and_reason(name):
+    decision, source_line = STORED[name]
+    saved = json.loads((HERE / name / "why.json").read_text(encoding="utf-8"))
     inputs = {each["name"]: each.get("value", each["label"]) for each in saved["inputs"]}
-    result = hxdsl.load(folder / "bundle").explain(inputs)
-    found = without_times(result.to_dict())
-    assert found["decision"] == saved["decision"] == [["[/x]"]]
+    result = hxdsl.load(HERE / name / "bundle").explain(inputs)
+    found = json.loads(json.dumps(result.to_dict()))
+    assert found["decision"] == saved["decision"] == decision
     for key in ("label", "selected"):
         assert [each[key] for each in found["inputs"]] == [each[key] for each in saved["inputs"]]
-    assert "game.hx:12" in str(result)
+    assert source_line in str(result)
 
 
-@pytest.mark.parametrize("name", ["why.json", "why-not.json"])
-def test_a_stored_explanation_verifies(folder, name, hxc):
-    assert hxc("verify", folder / "bundle", folder / name).returncode == 0
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("*/*.json")), ids=lambda p: str(p.relative_to(HERE))
+)
+def test_a_stored_explanation_verifies(path, hxc):
+    assert hxc("verify", path.parent / "bundle", path).returncode == 0
