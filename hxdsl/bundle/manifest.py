@@ -22,6 +22,7 @@ class Origin:
     recipe: str = ""  # what decides the model: the spec less layout and policy, and its files
     text: str = ""  # the spec as written
     given: bool = False  # its networks came from the user's own loop, so no build can redo them
+    indirect: bool = False  # it read files that the spec does not name, which only a stamp lists
 
 
 @dataclass(frozen=True, slots=True)

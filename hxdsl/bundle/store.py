@@ -1,7 +1,8 @@
 """Opening a bundle. It may come from a stranger, so nothing in it is trusted."""
 
 import hashlib
-import math
+from collections.abc import Iterator
+from math import inf, prod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,9 @@ from hxdsl.bundle import manifest
 from hxdsl.bundle.bundle import Bundle
 from hxdsl.bundle.manifest import Manifest, NewerFormatError
 from hxdsl.bundle.plan import Plan
-from hxdsl.bundle.signature import Signature
+from hxdsl.bundle.signature import Group, Input, NoFact, Reader, Signature
 from hxdsl.circuit.program import GroundProgram
+from hxdsl.circuit.program_file import FILE as PROGRAM
 from hxdsl.errors import HxError
 from hxdsl.limits import PIXELS
 from hxdsl.network.layers import Classifier, Network
@@ -43,8 +45,8 @@ def mean_file(network: str) -> str:
     return f"{network}.mean.npy"
 
 
-def hash_file(path: Path) -> str:
-    with path.open("rb") as file:
+def hash_file(path: Path | str) -> str:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -75,6 +77,8 @@ def load_bundle(folder: Path) -> Bundle:
     try:
         _check_signature(plan.signature)
         _require(plan.networks.keys() == plan.signature.readers.keys(), "its networks differ")
+        for name in _needed_files(plan):  # else it would be read with no hash, or through a link
+            _require(name in found.files, f"{PLAN} does not list {name}")
         program = GroundProgram.load(folder)
         _check_program(plan, program)
         networks = {name: _load_network(folder, plan, name) for name in plan.networks}
@@ -82,6 +86,14 @@ def load_bundle(folder: Path) -> Bundle:
     except (OSError, ValueError) as error:
         raise _damaged(folder, error) from None
     return Bundle(plan, program, networks, means, found.digest, found.origin)
+
+
+def _needed_files(plan: Plan) -> Iterator[str]:
+    yield from (SCALLOP, DIMACS, PROGRAM)
+    for name, network in plan.networks.items():
+        yield from (onnx_file(name), mean_file(name))
+        if network.unbounded is None:
+            yield weights_file(name)
 
 
 def _damaged(path: Path, error: Exception) -> HxError:
@@ -103,24 +115,24 @@ def _own_file(folder: Path, name: str) -> Path:
 
 def _load_network(folder: Path, plan: Plan, name: str) -> Classifier:
     stored, reader = plan.networks[name], plan.signature.readers[name]
-    _require(0 < stored.margin < math.inf, f"the margin of `{name}` is not positive")
+    _require(0 < stored.margin < inf, f"the margin of `{name}` is not positive")
     network: Network | OpaqueNetwork
     if stored.unbounded is not None:
         from hxdsl.network import opaque  # imports onnx
 
-        network = opaque.OpaqueNetwork.load(_own_file(folder, onnx_file(name)), stored.unbounded)
+        network = opaque.OpaqueNetwork.load(folder / onnx_file(name), stored.unbounded)
     else:
-        network = Network.load(_own_file(folder, weights_file(name)))
+        network = Network.load(folder / weights_file(name))
     sizes = (reader.space.size, sum(reader.head_sizes))
     _require((network.inputs, network.outputs) == sizes, f"`{name}` has another shape")
     return network
 
 
 def _load_mean(folder: Path, plan: Plan, name: str) -> Floats:
-    mean = load_array(_own_file(folder, mean_file(name)), PIXELS).astype(np.float64)
-    fits = mean.shape == (plan.signature.readers[name].space.size,) and np.isfinite(mean).all()
-    _require(bool(fits), f"the mean of `{name}` does not fit")
-    return mean
+    mean = load_array(folder / mean_file(name), PIXELS)
+    fits = mean.shape == (plan.signature.readers[name].space.size,) and mean.dtype.kind == "f"
+    _require(fits and bool(np.isfinite(mean).all()), f"the mean of `{name}` does not fit")
+    return mean.astype(np.float64)
 
 
 def _check_program(plan: Plan, program: GroundProgram) -> None:
@@ -132,26 +144,39 @@ def _check_program(plan: Plan, program: GroundProgram) -> None:
 
 def _check_signature(signature: Signature) -> None:
     """Kernels do not check their indices, so every position is checked here."""
-    for name, declared in signature.readers.items():
-        space = declared.space
-        rank = 3 if space.kind == "image" else 1
-        shaped = len(space.shape) == rank and min(space.shape) > 0
-        bounded = {len(space.low), len(space.high)} <= {1, space.size}
-        _require(shaped and bounded and bool(declared.heads), f"`{name}` has an impossible input")
+    for name, reader in signature.readers.items():
+        _require(reader.name == name and _is_possible(reader), f"`{name}` has an impossible input")
     grouped = [index for group in signature.groups for index in group.inputs]
     _require(grouped == list(range(len(signature.inputs))), "its inputs are out of order")
     owners = [(v, i) for i, entry in enumerate(signature.inputs) for v in entry.variables]
     expected = [(v, variable.input) for v, variable in enumerate(signature.variables)]
     _require(owners == expected, "its variables are out of order")
-    for entry in signature.inputs:
-        sizes = [len(signature.variables[v].labels) for v in entry.variables]
-        if entry.network is None:
-            fits = len(sizes) == 1 and sizes[0] > 0
-        else:
-            reader = signature.readers.get(entry.network)
-            heads = reader.head_sizes if reader else ()
-            fits = sizes in (
-                list(heads),
-                [size + 1 for size in heads],
-            )  # one more if it may be absent
-        _require(fits and bool(sizes), f"the labels of `{entry.name}` do not fit")
+    for group in signature.groups:
+        inputs = [signature.inputs[position] for position in group.inputs]
+        networks = {entry.network for entry in inputs}
+        alike = len(networks) == 1 and (None in networks) != (group.kind == "network")
+        counted = group.kind == "table" or prod(group.shape) == len(inputs)
+        _require(alike and counted and min(group.shape, default=1) > 0, f"`{group.name}` is amiss")
+        for entry in inputs:
+            _require(_labels_fit(signature, group, entry), f"`{entry.name}` has other labels")
+
+
+def _is_possible(reader: Reader) -> bool:
+    space = reader.space
+    return (
+        len(space.shape) == (3 if space.kind == "image" else 1)
+        and min(*space.shape, len(reader.heads), *reader.head_sizes) > 0
+        and {len(space.low), len(space.high)} <= {1, space.size}
+        and bool(np.less_equal(space.low, space.high).all())
+    )
+
+
+def _labels_fit(signature: Signature, group: Group, entry: Input) -> bool:
+    labels = [signature.variables[variable].labels for variable in entry.variables]
+    if entry.network is None:
+        return len(labels) == 1 and bool(labels[0])
+    reader, absent = signature.readers.get(entry.network), (NoFact.ABSENT,)
+    choices = [(), absent] if group.up_to else [()]
+    return reader is not None and any(
+        labels == [head.labels + more for head in reader.heads] for more in choices
+    )

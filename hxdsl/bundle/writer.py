@@ -14,7 +14,6 @@ from hxdsl.bundle.swap import flush, swap_folders
 from hxdsl.circuit.cnf import dimacs
 from hxdsl.errors import HxError, writing
 from hxdsl.network.layers import Network
-from hxdsl.network.onnx.export import to_onnx
 
 
 @contextmanager
@@ -52,6 +51,8 @@ def _fill(draft: Path, bundle: Bundle, scallop: str) -> None:
     (draft / store.DIMACS).write_bytes(clauses.encode())
     bundle.program.save(draft)
     for name, network in bundle.networks.items():
+        from hxdsl.network.onnx.export import to_onnx  # a model of rules alone needs no onnx
+
         (draft / store.onnx_file(name)).write_bytes(to_onnx(network, plan.signature.readers[name]))
         np.save(draft / store.mean_file(name), bundle.means[name])
         if isinstance(network, Network):

@@ -1,9 +1,12 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
+from hxdsl import compiler
 from hxdsl.model import open_model
 from tests.project import SPEC, write_instances, write_network
 
@@ -70,3 +73,79 @@ def test_a_picture_that_only_a_task_list_names_counts_as_data(game):
     assert not rebuilds()
     Path("0.png").write_bytes(Path("1.png").read_bytes())
     assert rebuilds()
+
+
+def test_weights_in_a_side_file_count(game):
+    def save(seed):
+        write_network("whole.onnx", seed)
+        Path("bars.onnx.data").unlink(missing_ok=True)
+        side = {"location": "bars.onnx.data", "size_threshold": 0}
+        onnx.save(onnx.load("whole.onnx"), "bars.onnx", save_as_external_data=True, **side)
+        return Path("bars.onnx").read_bytes()
+
+    graph = save(0)
+    assert rebuilds() and not rebuilds()
+    assert save(1) == graph
+    assert rebuilds() and not rebuilds()
+
+
+def with_python(body):
+    for label in range(3):
+        Path(f"pictures/{label}").mkdir(parents=True)
+        for copy in range(10):
+            shutil.copy(f"{label}.png", f"pictures/{label}/{copy}.png")
+    header = "from pathlib import Path\nimport numpy as np\nHERE = Path(__file__).parent\n"
+    Path("make.py").write_text(f"{header}def data():\n    {body}\n")
+    edit('npz("bars.npz")', 'python("make.py", "data")')
+    assert rebuilds() and not rebuilds()
+
+
+@pytest.mark.parametrize("pattern", ["pictures/*/*.png", "**/[0-2]/*.png"])
+def test_a_listed_folder_counts_with_the_kind_of_file_that_was_read(game, pattern):
+    with_python(f"return [(p, p.parent.name) for p in sorted(HERE.glob('{pattern}'))]")
+    for unrelated in ("why.html", "pictures/0/notes.txt"):
+        Path(unrelated).write_text("")
+    assert not rebuilds()
+    shutil.copy("0.png", "pictures/0/new.png")
+    assert rebuilds() and not rebuilds()
+    shutil.copytree("pictures/0", "pictures/7")
+    assert rebuilds() and not rebuilds()
+
+
+def test_listed_pictures_count_even_if_python_never_opens_them(game):
+    with_python("return [(np.zeros((6, 6)), p.parent.name) for p in HERE.glob('pictures/*/*')]")
+    shutil.copy("1.png", "pictures/0/0.png")
+    assert rebuilds()
+
+
+def test_a_link_that_is_pointed_elsewhere_counts(game):
+    Path("chosen").symlink_to("0.png")
+    with_python("return [(HERE / 'chosen', n % 3) for n in range(30)]")
+    Path("chosen").unlink()
+    Path("chosen").symlink_to("1.png")
+    assert rebuilds()
+
+
+def test_a_lost_stamp_builds_again_only_if_it_named_data(game):
+    shutil.rmtree("build/game.examples")
+    assert not rebuilds()
+    with_python("return [(HERE / f'{n % 3}.png', n % 3) for n in range(30)]")
+    shutil.rmtree("build/game.examples")
+    assert rebuilds() and not rebuilds()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: edit("turn(i), card(i, l)", "turn(i), card(1 - i, l)"),
+        lambda: write_network("bars.onnx", seed=1),
+        lambda: shutil.copy("1.png", "0.png"),
+    ],
+)
+def test_a_change_during_a_build_is_not_missed(game, monkeypatch, change):
+    write_instances(game / "tasks.jsonl", 30)
+    edit('bars = npz("bars.npz")', 'tasks = jsonl("tasks.jsonl")')
+    with monkeypatch.context() as patch:
+        patch.setattr(compiler, "measure_margin", lambda *_: (change(), 1e-4)[1])
+        assert rebuilds()
+    assert rebuilds() and not rebuilds()

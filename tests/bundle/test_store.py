@@ -89,3 +89,10 @@ def test_every_kind_of_label_survives_the_plan():
     labels = (True, 1, 1.5, "missing", NoFact.MISSING, Interval(-math.inf, 2.2, False, True, True))
     stored = json.loads(json.dumps([manifest._encode_label(label) for label in labels]))
     assert repr(manifest._decode_labels(stored)) == repr(labels)
+
+
+def test_examples_are_a_sequence_that_outlives_its_file(game):
+    examples = hxdsl.load(BUNDLE).examples
+    shutil.rmtree("build")
+    assert [each.answer for each in examples[-2:]] == [examples[-2].answer, examples[-1].answer]
+    assert repr(examples) == f"<{len(list(examples))} held-out examples>"

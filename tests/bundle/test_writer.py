@@ -67,7 +67,7 @@ hxdsl.build("game.hx")
 
 @pytest.mark.parametrize(
     ("step", "when", "replaced"),
-    [("to_onnx", "before", False), ("swap_folders", "after", True)],
+    [("flush", "before", False), ("swap_folders", "after", True)],
 )
 def test_a_killed_build_leaves_one_whole_bundle(game, step, when, replaced):
     before = hxdsl.load(BUNDLE).bundle.digest
