@@ -164,6 +164,7 @@ class Network:
 
     inputs: int
     layers: tuple[Layer, ...]
+    rounding: float = 0.0  # the largest error of the file that it was just imported from
 
     @property
     def widths(self) -> list[int]:

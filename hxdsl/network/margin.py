@@ -4,13 +4,14 @@ import numpy as np
 
 from hxdsl.arrays import Floats
 from hxdsl.bundle.signature import Head, Reader, Space
+from hxdsl.errors import HxError
 from hxdsl.network.layers import Classifier, Network
 from hxdsl.network.onnx.export import to_onnx
 from hxdsl.network.onnx.runtime import Session
 
 LEAST_MARGIN = 1e-4
 _SAFETY = 10
-_MOST_SAMPLES = 512
+_MOST_SAMPLES, _MOST_VALUES = 512, 1 << 22
 
 
 def probe_points(space: Space, count: int, seed: int = 0) -> Floats:
@@ -29,7 +30,11 @@ def measure_margin(network: Classifier, space: Space, samples: Floats | None = N
         return LEAST_MARGIN  # nothing is proved of it
     points = probe_points(space, 48)
     if samples is not None:
-        points = np.concatenate([points, samples[:_MOST_SAMPLES].reshape(-1, space.size)])
+        count = min(_MOST_SAMPLES, max(16, _MOST_VALUES // space.size))
+        points = np.concatenate([points, samples[:count].reshape(-1, space.size)])
     reader = Reader("network", space, (Head(None, tuple(range(network.outputs))),))
     single = Session(to_onnx(network, reader), "network").run(points)[0]
-    return max(LEAST_MARGIN, _SAFETY * float(np.abs(single - network.logits(points)).max()))
+    error = float(np.abs(single - network.logits(points)).max())
+    if not np.isfinite(error):
+        raise HxError("a network's logits overflow float32 within its input's range")
+    return max(LEAST_MARGIN, _SAFETY * error, _SAFETY * network.rounding)

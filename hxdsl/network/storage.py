@@ -8,12 +8,15 @@ from typing import Any, get_args
 
 import numpy as np
 
+from hxdsl.arrays import Floats
 from hxdsl.errors import HxError
 from hxdsl.limits import PARAMETERS
 from hxdsl.network.layers import (
+    AvgPool,
     Conv,
     Dense,
     Layer,
+    MaxPool,
     Network,
     Relu,
     Scale,
@@ -23,6 +26,7 @@ from hxdsl.network.layers import (
 )
 from hxdsl.reading.archives import DAMAGE, load_archive
 
+_LARGEST = float(np.finfo(np.float32).max)
 _KINDS = {kind.__name__: kind for kind in get_args(Layer)}
 
 
@@ -30,12 +34,13 @@ def save_network(network: Network, path: Path) -> None:
     arrays: dict[str, Any] = {}
     layers = []
     for index, layer in enumerate(network.layers):
-        settings = {"kind": type(layer).__name__}
-        for name, value in asdict(layer).items():
+        settings: dict[str, Any] = {"kind": type(layer).__name__}
+        for field in fields(layer):
+            value = getattr(layer, field.name)
             if isinstance(value, np.ndarray):
-                arrays[f"{index}.{name}"] = value
+                arrays[f"{index}.{field.name}"] = value
             else:
-                settings[name] = value
+                settings[field.name] = asdict(value) if isinstance(value, Window) else value
         layers.append(settings)
     description = json.dumps({"inputs": network.inputs, "layers": layers}, default=int)
     with path.open("wb") as file:
@@ -66,7 +71,7 @@ def _layer(index: int, settings: dict[str, Any], arrays: dict[str, Any]) -> Laye
             arguments["count_pads"] = bool(settings["count_pads"])
         else:
             array = arrays[f"{index}.{field.name}"]
-            arguments[field.name] = np.ascontiguousarray(array, dtype=np.float64)
+            arguments[field.name] = array.astype(np.float64, "C", "safe", copy=False)
     layer: Layer = kind(**arguments)
     return layer
 
@@ -84,16 +89,23 @@ def check_network(network: Network, place: object) -> None:
             raise HxError(f"{name} does not fit the {width:,} values that it reads")
         width = width_after(layer, width)
         PARAMETERS.check(max(width, gathered(layer) // 8), name)
-        if gathered(layer) and not isinstance(layer, Conv) and _reads_only_padding(layer):
+        if _reads_only_padding(layer):
             raise HxError(f"{name} has a window that lies wholly in the padding")
         for field in fields(layer):
             value = getattr(layer, field.name)
-            if isinstance(value, np.ndarray) and not np.isfinite(value).all():
-                raise HxError(f"{name} has NaN or infinite weights")
+            if isinstance(value, np.ndarray) and not _is_within_float32(value):
+                raise HxError(f"{name} has NaN or infinite weights, or ones too large for float32")
 
 
-def _reads_only_padding(pool: Any) -> bool:
-    return bool((pool.window.taps < 0).all(axis=1).any())
+def _is_within_float32(values: Floats) -> bool:
+    return bool(values.min(initial=0) >= -_LARGEST and values.max(initial=0) <= _LARGEST)
+
+
+def _reads_only_padding(layer: Layer) -> bool:
+    """Such a window has no largest value, and a mean only if the padding counts."""
+    if isinstance(layer, MaxPool) or (isinstance(layer, AvgPool) and not layer.count_pads):
+        return bool((layer.window.taps < 0).all(axis=1).any())
+    return False
 
 
 def _fits(layer: Layer, width: int) -> bool:

@@ -1,5 +1,7 @@
 """Graphs written by hand: the shapes that Keras exports, and files that must be refused."""
 
+from contextlib import suppress
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -8,10 +10,12 @@ from onnx import TensorProto, helper, numpy_helper
 
 from hxdsl.errors import HxError
 from hxdsl.network.layers import Conv, Dense, Network, Relu
+from hxdsl.network.margin import measure_margin
 from hxdsl.network.onnx.graph import Writer
 from hxdsl.network.onnx.importer import import_onnx
 from hxdsl.network.opaque import OpaqueNetwork
-from tests.network.models import image, points, reader
+from tests.fuzz.targets import onnx as fuzzed
+from tests.network.models import image, points, reader, vector
 
 SPACE = image(6, 5, 3)
 THREE = reader(SPACE, 3)
@@ -111,3 +115,70 @@ def test_too_many_parameters_are_refused(tmp_path, monkeypatch):
     onnx.save(keras_like(), tmp_path / "m.onnx")
     with pytest.raises(HxError, match="more than 180 network parameters"):
         import_onnx(tmp_path / "m.onnx", THREE)
+
+
+def tiny(path, write, **settings):
+    """A graph from `x`, a vector of two, to `z`."""
+    source = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["n", 2])
+    graph = helper.make_graph([], "tiny", [source], [onnx.ValueInfoProto(name="z")])
+    writer = Writer(graph)
+    writer.add("Identity", write(writer.add), output="z")
+    opsets = [helper.make_opsetid("", 15), helper.make_opsetid("own", 1)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8, **settings), path)
+    return import_onnx(path, reader(vector(2), 2))
+
+
+@pytest.mark.parametrize(
+    ("write", "logits"),
+    [
+        (lambda add: add("Max", "x", 0.0, 1e-5), [1e-5, 1]),
+        (lambda add: add("Min", 2.0, "x", 0.99999), [0, 0.99999]),
+        (lambda add: add("Min", "x"), [0, 1]),
+        (lambda add: add("Add", "x", add("Clip", "x", 0.5, 0.25)), [0.25, 1.25]),
+    ],
+)
+def test_bounds_in_any_number_and_order(write, logits, tmp_path):
+    network = tiny(tmp_path / "m.onnx", write)
+    assert isinstance(network, Network)
+    assert network.logits(np.array([0.0, 1.0])) == pytest.approx(logits, abs=1e-7)
+
+
+def test_the_margin_covers_the_files_own_rounding(tmp_path):
+    network = tiny(tmp_path / "m.onnx", lambda add: add("Sub", add("Add", "x", 2e3), 2e3))
+    x = points(vector(2))
+    assert measure_margin(network, vector(2)) > 5 * abs(x + 2e3 - 2e3 - x).max() > 2e-4
+
+
+def test_a_huge_tensor_is_refused(tmp_path):
+    with pytest.raises(HxError, match=r"m\.onnx: needs more .* bytes .*HXDSL_MAX_ONNX_BYTES"):
+        tiny(tmp_path / "m.onnx", lambda add: add("Expand", "x", [10**9, 1, 2]))
+
+
+def test_an_endless_loop_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("HXDSL_MAX_ONNX_SECONDS", "1")
+    body = onnx.parser.parse_graph(
+        "g (int64 i, bool on, float[n, 2] a) => (bool still, float[n, 2] b)"
+        "{ still = Identity(on)  b = Neg(a) }"
+    )
+    with pytest.raises(HxError, match=r"m\.onnx: needs more than 1 seconds"):
+        tiny(tmp_path / "m.onnx", lambda add: add("Loop", 2**62, "", "x", body=body))
+
+
+@pytest.mark.parametrize("depth", [0, 40], ids=["calls itself", "doubles forty times"])
+def test_functions_that_unfold_without_end_are_refused(depth, tmp_path):
+    header = '<domain: "own", opset_import: ["": 15, "own": 1]>'
+    bodies = [f"t = own.f{i + 1}(a)  b = own.f{i + 1}(t)" for i in range(depth)]
+    bodies.append("b = Neg(a)" if depth else "b = own.f0(a)")
+    texts = (f"{header} f{i} (a) => (b) {{ {body} }}" for i, body in enumerate(bodies))
+    functions = list(map(onnx.parser.parse_function, texts))
+    with pytest.raises(HxError, match=r"m\.onnx: its functions unfold"):
+        tiny(tmp_path / "m.onnx", lambda add: add("f0", "x", domain="own"), functions=functions)
+
+
+def test_random_graphs_agree_with_onnxruntime(tmp_path):
+    rng, imported = np.random.default_rng(0), 0
+    for _ in range(300):
+        with suppress(HxError):
+            fuzzed.attempt(rng.bytes(80), tmp_path)
+            imported += 1
+    assert imported > 220

@@ -42,6 +42,14 @@ def conv(*arguments, **settings):
     return nn.LazyConv2d(6, *arguments, **settings)
 
 
+def residual_cnn():
+    block = Model(
+        lambda x, f: x + f(x),
+        nn.Sequential(conv(3, padding=1), nn.ReLU(), conv((1, 2), padding="same")),
+    )
+    return cnn(conv(3), nn.LeakyReLU(0.2), block, nn.Hardtanh(-0.1, 0.2), nn.MaxPool2d(2))
+
+
 MEAN = torch.tensor([0.5, 0.4, 0.3]).view(1, 3, 1, 1)
 MODELS = {
     "batch norm and dropout": lambda: mlp(nn.ReLU(), nn.BatchNorm1d(6), nn.Dropout()),
@@ -70,6 +78,7 @@ MODELS = {
     "residual": lambda: Model(
         lambda x, f, g: (y := f(x)) + g(functional.relu(y)), mlp(nn.ReLU()), mlp(nn.ReLU())
     ),
+    "residual convolutions": residual_cnn,
     "two branches": lambda: Model(
         lambda x, f, g: torch.cat([f(x[:, :1])[:, :1], g(x.mean(1))[:, 1:]], 1),
         mlp(nn.ReLU(), nn.LazyLinear(3), nn.ReLU()), mlp(),
@@ -111,6 +120,12 @@ def test_layers_equal_the_module(name, batch, tmp_path):
     network = import_onnx(tmp_path / "m.onnx", reader(PICTURE, 4))
     assert isinstance(network, Network), network.operator
     assert network.logits(points(PICTURE)) == pytest.approx(outputs(module), abs=1e-5)
+
+
+def test_branches_over_a_picture_stay_convolutions(tmp_path):
+    export(residual_cnn, tmp_path / "m.onnx")
+    *hidden, last = import_onnx(tmp_path / "m.onnx", reader(PICTURE, 4)).layers
+    assert isinstance(last, Dense) and not any(isinstance(layer, Dense) for layer in hidden)
 
 
 def test_the_default_exporter_with_its_side_file(tmp_path):

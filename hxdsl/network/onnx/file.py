@@ -1,6 +1,7 @@
 """Reads an ONNX file that may come from a stranger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError, Message
-from onnx import ModelProto, TensorProto
+from onnx import ModelProto, NodeProto, TensorProto
 from onnx.checker import ValidationError
 from onnx.external_data_helper import load_external_data_for_tensor, uses_external_data
 from onnx.inliner import inline_local_functions
@@ -16,6 +17,7 @@ from onnx.numpy_helper import to_array
 
 from hxdsl.errors import HxError
 from hxdsl.limits import PARAMETERS
+from hxdsl.network.onnx.graph import subgraphs
 from hxdsl.reading.archives import reading
 
 _KIND = "an ONNX model"
@@ -38,7 +40,28 @@ def read_model(path: Path) -> ModelProto:
             if uses_external_data(tensor):
                 _read_side_file(tensor, path)
             _check_numbers(tensor, path)
-        return inline_local_functions(model) if model.functions else model
+        return _inlined(model, path) if model.functions else model
+
+
+def _inlined(model: ModelProto, path: Path) -> ModelProto:
+    """Functions that call each other twice over would fill the memory."""
+    functions = {(f.domain, f.name, f.overload): f for f in model.functions}
+
+    @cache
+    def size(domain: str, name: str, overload: str) -> int:
+        function = functions.get((domain, name, overload))
+        return 1 if function is None else function.ByteSize() + unfolded(function.node)
+
+    def unfolded(nodes: Iterable[NodeProto]) -> int:
+        nodes = list(nodes)
+        inner = (graph.node for node in nodes for graph in subgraphs(node))
+        return sum(size(n.domain, n.op_type, n.overload) for n in nodes) + sum(map(unfolded, inner))
+
+    try:
+        PARAMETERS.check(unfolded(model.graph.node), f"{path}: its functions unfold")
+        return inline_local_functions(model)
+    except (RecursionError, ValidationError):
+        raise HxError(f"{path}: its functions unfold without end, or are damaged") from None
 
 
 def _tensors(message: Any) -> Iterator[TensorProto]:
@@ -65,12 +88,11 @@ def _read_side_file(tensor: TensorProto, path: Path) -> None:
     if not side.is_file():
         raise HxError(f"{path}: keeps its weights in {location}, which is not beside it")
     PARAMETERS.check(side.stat().st_size // 8, side)
+    side.open("rb").close()  # onnx opens it in C++, where a build's `Watch` would not see it
     try:
         load_external_data_for_tensor(tensor, str(folder))
     except (ValidationError, ValueError) as error:
         raise HxError(f"{path}: its weights in {location} cannot be read: {error}") from None
-    tensor.data_location = TensorProto.DEFAULT
-    del tensor.external_data[:]
 
 
 def _check_numbers(tensor: TensorProto, path: Path) -> None:

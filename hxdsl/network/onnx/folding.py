@@ -1,13 +1,13 @@
 """Rewrites of a sequence of layers that keep its function."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from hxdsl.arrays import Floats
 from hxdsl.limits import PARAMETERS
-from hxdsl.network.layers import Conv, Dense, Layer, MaxPool, Network, Relu, Scale
-from hxdsl.network.matrices import Linear, sparse
+from hxdsl.network.layers import Conv, Dense, Layer, Relu, Scale, Window
 
 
 class Unboundable(Exception):
@@ -41,82 +41,67 @@ def _merged(first: Layer, second: Layer) -> Layer | None:
         case Dense(weight, bias), Scale(factor) as after:
             return Dense(weight * factor[:, None], after.apply(bias))
         case Dense(weight, bias), Dense() as after:
-            if len(after.bias) * weight.shape[1] <= 2 * (weight.size + after.weight.size):
-                return Dense(after.weight @ weight, after.apply(bias))
+            if _is_worth(len(after.bias) * weight.shape[1], weight, after.weight):
+                return Dense(product(after.weight, weight), after.apply(bias))
+        case Conv() as before, Conv() as after if _is_pointwise(after.window):
+            return _then_pointwise(before, after)
+        case Conv() as before, Conv() as after if _is_pointwise(before.window):
+            return _after_pointwise(before, after)
         case Conv(window, weight, bias), Scale() as after:
-            if scale := _by_channel(after, len(bias)):
+            if scale := by_channel(after, len(bias)):
                 return Conv(window, weight * scale.factor[:, None, None, None], scale.apply(bias))
         case Scale() as before, Conv(window, weight, bias):
-            scale = _by_channel(before, window.source[2])
+            scale = by_channel(before, window.source[2])
             if scale and not (any(window.pads) and scale.shift.any()):  # padding is not shifted
                 shifted = bias + weight.sum(axis=(2, 3)) @ scale.shift
                 return Conv(window, weight * scale.factor[:, None, None], shifted)
     return None
 
 
-def _by_channel(scale: Scale, channels: int) -> Scale | None:
+def _then_pointwise(first: Conv, second: Conv) -> Conv | None:
+    size = len(second.bias) * first.weight[0].size
+    if second.window.source[2] != len(first.bias) or not _is_worth(
+        size, first.weight, second.weight
+    ):
+        return None
+    mix = Dense(second.weight[:, :, 0, 0], second.bias)
+    return Conv(first.window, np.tensordot(mix.weight, first.weight, 1), mix.apply(first.bias))
+
+
+def _after_pointwise(first: Conv, second: Conv) -> Conv | None:
+    size = second.weight[:, 0].size * first.weight.shape[1]
+    if (
+        second.window.source != (*first.window.grid, len(first.bias))
+        or (any(second.window.pads) and first.bias.any())  # padding has no bias
+        or not _is_worth(size, first.weight, second.weight)
+    ):
+        return None
+    weight = np.einsum("omhw,mi->oihw", second.weight, first.weight[:, :, 0, 0], order="C")
+    bias = second.bias + second.weight.sum(axis=(2, 3)) @ first.bias
+    return Conv(replace(second.window, source=first.window.source), weight, bias)
+
+
+def by_channel(scale: Scale, channels: int) -> Scale | None:
     factor, shift = scale.factor.reshape(-1, channels), scale.shift.reshape(-1, channels)
     alike = (factor == factor[0]).all() and (shift == shift[0]).all()
     return Scale(factor[0], shift[0]) if alike else None
 
 
-def side_by_side(branches: Sequence[Network], signed: bool) -> list[Layer]:
-    """One sequence that gives the outputs of all branches, end to end, from their common input.
-
-    `signed` says that this input may be negative.
-    """
-    stages = [_stages(branch) for branch in branches]
-    depth = max(map(len, stages))
-    levels = zip(*(_deepened(found, depth, signed) for found in stages), strict=True)
-    layers: list[Layer] = []
-    for level in levels:
-        weights = [stage.weight for stage in level]
-        weight = _diagonal(weights) if layers else np.concatenate(weights)
-        layers += [Dense(weight, np.concatenate([stage.bias for stage in level])), Relu()]
-    return layers[:-1]
+def _is_pointwise(window: Window) -> bool:
+    return window.kernel == window.stride == (1, 1) and not any(window.pads)
 
 
-def _stages(branch: Network) -> list[Dense]:
-    """The linear maps before, between and after the branch's ReLUs."""
-    runs: list[list[Linear]] = [[]]
-    widths = [branch.inputs]
-    for layer, width in zip(branch.layers, branch.widths, strict=False):
-        if isinstance(layer, MaxPool):
-            raise Unboundable
-        if isinstance(layer, Relu):
-            runs.append([])
-            widths.append(width)
-        else:
-            runs[-1].append(layer)
-    return [_product(run, width) for run, width in zip(runs, widths, strict=True)]
+def _is_worth(size: int, first: Floats, second: Floats) -> bool:
+    return size <= 2 * (first.size + second.size)
 
 
-def _product(run: list[Linear], width: int) -> Dense:
-    total = None
-    for layer in run or [Scale(np.ones(width), np.zeros(width))]:
-        matrix = sparse(layer)
-        require_room(len(matrix.bias), max(matrix.inputs, width))
-        dense = matrix.dense()
-        total = Dense(dense.weight @ total.weight, dense.apply(total.bias)) if total else dense
-    assert total is not None
-    return total
+def product(left: Floats, right: Floats) -> Floats:
+    """Layers that only copy and add values are nearly all zeros."""
+    if left.size * right.shape[1] > 1e9:
+        from scipy.sparse import csr_array
 
-
-def _deepened(stages: list[Dense], depth: int, signed: bool) -> list[Dense]:
-    """Carry the last stage's input through more ReLUs: x = relu(x) - relu(-x)."""
-    if len(stages) == depth:
-        return stages
-    *earlier, last = stages
-    carry = np.eye(last.weight.shape[1])
-    if signed and not earlier:
-        carry = np.concatenate([carry, -carry])
-    zeros = np.zeros(len(carry))
-    more = [Dense(np.eye(len(carry)), zeros)] * (depth - len(stages) - 1)
-    return [*earlier, Dense(carry, zeros), *more, Dense(last.weight @ carry.T, last.bias)]
-
-
-def _diagonal(blocks: Sequence[Floats]) -> Floats:
-    from scipy.linalg import block_diag
-
-    require_room(*np.sum([block.shape for block in blocks], axis=0))
-    return np.asarray(block_diag(*blocks))
+        if 50 * np.count_nonzero(left) < left.size:
+            return np.asarray(csr_array(left) @ right)
+        if 50 * np.count_nonzero(right) < right.size:
+            return np.ascontiguousarray(left @ csr_array(right))
+    return left @ right

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, helper
+from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper
 from onnx.numpy_helper import from_array
 
 _RESHAPES = {"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Dropout"}
@@ -21,7 +21,9 @@ def subgraphs(node: NodeProto) -> list[GraphProto]:
 
 def reads(node: NodeProto) -> list[str]:
     """A node's inputs, with the names that its subgraphs use."""
-    inner = [name for graph in subgraphs(node) for part in graph.node for name in reads(part)]
+    graphs = subgraphs(node)
+    inner = [name for graph in graphs for part in graph.node for name in reads(part)]
+    inner += [output.name for graph in graphs for output in graph.output]
     return [name for name in (*node.input, *inner) if name]
 
 
@@ -38,13 +40,15 @@ def reshaped(node: NodeProto) -> str | None:
 
 def keep_only(graph: GraphProto, outputs: Sequence[str]) -> None:
     """Make `outputs` the graph's outputs, and drop all that they do not need."""
-    needed, nodes = set(outputs), []
-    for node in reversed(graph.node):
-        if needed.intersection(node.output):
-            nodes.append(node)
-            needed.update(reads(node))
-    replace(graph.node, nodes[::-1])
-    replace(graph.initializer, [tensor for tensor in graph.initializer if tensor.name in needed])
+    needed = set(outputs)
+    for position in reversed(range(len(graph.node))):
+        if needed.intersection(graph.node[position].output):
+            needed.update(reads(graph.node[position]))
+        else:
+            del graph.node[position]
+    for position in reversed(range(len(graph.initializer))):  # in place, as weights are large
+        if graph.initializer[position].name not in needed:
+            del graph.initializer[position]
     replace(graph.output, [ValueInfoProto(name=name) for name in outputs])
 
 
@@ -56,12 +60,6 @@ def replace(repeated: Any, entries: Iterable[Any]) -> None:
 
 def rows_of(name: str, batch: int | None, width: int) -> ValueInfoProto:
     return helper.make_tensor_value_info(name, TensorProto.FLOAT, [batch or "batch", width])
-
-
-def copy_of(model: ModelProto) -> ModelProto:
-    copy = ModelProto()
-    copy.CopyFrom(model)
-    return copy
 
 
 class Writer:

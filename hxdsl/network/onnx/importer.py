@@ -1,5 +1,6 @@
 """A user's ONNX classifier as one of ours."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -41,8 +42,9 @@ def import_onnx(
     try:
         network = trace(model, probes[0], path)
         check_network(network, path)
-        if np.abs(network.logits(probes) - expected).max() <= _AGREEMENT * np.abs(expected).max():
-            return network
+        rounding = float(np.abs(network.logits(probes) - expected).max())
+        if rounding <= _AGREEMENT * np.abs(expected).max():
+            return replace(network, rounding=rounding)
         operator = "arithmetic that differs from onnxruntime's"
     except Unboundable as error:
         operator = str(error)

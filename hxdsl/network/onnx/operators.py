@@ -1,7 +1,7 @@
 """What each ONNX operator that we can bound does to a traced tensor."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import reduce
 from math import prod
 from typing import Any
 
@@ -9,35 +9,10 @@ import numpy as np
 from onnx import TensorProto
 
 from hxdsl.arrays import Floats
-from hxdsl.network.layers import AvgPool, Conv, Layer, MaxPool, Window
+from hxdsl.network.onnx import windows
+from hxdsl.network.onnx.call import Call
 from hxdsl.network.onnx.folding import Unboundable, require_room
-from hxdsl.network.onnx.traced import Traced, then
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    operands: list[Any]  # traced, an array, or None where one is left out
-    settings: dict[str, Any]
-    shape: tuple[int, ...]  # of the result
-
-    @property
-    def x(self) -> Traced:
-        """The first operand, when no other is traced."""
-        first, *others = self.operands
-        if not isinstance(first, Traced) or any(isinstance(other, Traced) for other in others):
-            raise Unboundable
-        return first
-
-    def constant(self, position: int, default: Any = None) -> Any:
-        operand = self.operands[position] if position < len(self.operands) else None
-        if isinstance(operand, Traced):
-            raise Unboundable
-        return default if operand is None else operand.astype(np.float64)
-
-    def swapped(self) -> "Call":
-        """With the traced operand first, for an operator whose operands commute."""
-        operands = sorted(self.operands, key=lambda operand: not isinstance(operand, Traced))
-        return Call(operands, self.settings, self.shape)
+from hxdsl.network.onnx.traced import Traced
 
 
 def _sum(call: Call) -> Traced:
@@ -91,7 +66,8 @@ def _times(x: Traced, weight: Floats) -> Traced:
     if weight.ndim > 2:
         raise Unboundable
     require_room(rows * rows, weight.size)
-    return x.linear(np.kron(np.eye(rows), columns.T), x.shape[:-1] + weight.shape[1:])
+    matrix = np.kron(np.eye(rows), columns.T) if rows > 1 else columns.T
+    return x.linear(matrix, x.shape[:-1] + weight.shape[1:])
 
 
 def _matmul(call: Call) -> Traced:
@@ -132,11 +108,26 @@ def _clamp(x: Traced, low: Any, high: Any) -> Traced:
     def excess(sign: float, bound: Any) -> Traced:
         return x.scaled(sign, -sign * bound).relu()
 
-    has_low, has_high = np.all(np.abs(low) < 1e38), np.all(np.abs(high) < 1e38)
+    low = np.minimum(low, high)  # where they cross, ONNX gives `high`
+    has_low, has_high = _is_set(low, -1.0), _is_set(high, 1.0)
     if not has_low:
         return excess(-1.0, high).scaled(-1.0, high) if has_high else x
     above_low = excess(1.0, low).scaled(1.0, low)
     return above_low.plus(excess(1.0, high).scaled(-1.0)) if has_high else above_low
+
+
+def _is_set(bound: Any, sign: float) -> bool:
+    """Exporters write the largest float for "no bound"."""
+    unset = sign * bound > 1e38
+    if np.any(unset) != np.all(unset):
+        raise Unboundable
+    return not np.all(unset)
+
+
+def _bound(call: Call, choose: np.ufunc, none: float) -> Any:
+    """Max and Min take any number of operands."""
+    constants = map(call.swapped().constant, range(1, len(call.operands)))
+    return reduce(choose, constants, none)
 
 
 def _clip(call: Call) -> Traced:
@@ -167,77 +158,8 @@ def _reduce_mean(call: Call) -> Traced:
 
 def _reduce_max(call: Call) -> Traced:
     x = _gathered(call)
-    pooled = _max_pool(Call([x], {"kernel_shape": x.shape[2:]}, (*x.shape[:2], 1)))
+    pooled = windows.max_pool(Call([x], {"kernel_shape": x.shape[2:]}, (*x.shape[:2], 1)))
     return pooled.reshaped(call.shape)
-
-
-def _window(call: Call, kernel: Any) -> tuple[Traced, Window]:
-    """The operand as (height, width, channels), and the window over it. A line is one row."""
-    x, settings, axes = call.x, call.settings, len(call.shape) - 2
-    if x.shape[0] != 1 or axes > 2:
-        raise Unboundable
-
-    def pair(values: Any, fill: int = 1) -> Any:
-        return np.array([fill, *values][-2:])
-
-    size, grid, kernel = pair(x.shape[2:]), pair(call.shape[2:]), pair(kernel)
-    stride, dilation = (pair(settings.get(name, [1] * axes)) for name in ("strides", "dilations"))
-    needed = np.maximum(0, (grid - 1) * stride + (kernel - 1) * dilation + 1 - size)
-    before = {"SAME_UPPER": needed // 2, "SAME_LOWER": needed - needed // 2}.get(
-        settings.get("auto_pad", ""), pair(settings.get("pads", [0] * axes)[:axes], 0)
-    )
-    after = np.maximum(0, needed - before)  # from the result's size, which covers `ceil_mode`
-    parts = ([*size, x.shape[1]], kernel, stride, [*before, *after], dilation)
-    window = Window(*(tuple(map(int, part)) for part in parts))  # type: ignore[arg-type]
-    return x.reshaped([-1, *size]).transposed([1, 2, 0]), window
-
-
-def _without_zero_border(x: Traced, window: Window) -> tuple[Traced, Window]:
-    """Turn the zeros that an earlier Pad added into the window's own padding."""
-    filled = (x.factor != 0) | (x.shift != 0)
-    rows, columns = (np.flatnonzero(filled.any(axis=other)) for other in ((1, 2), (0, 2)))
-    if not len(rows) or x.index.size == x.source.outputs:
-        return x, window
-    inner = x.moved(lambda cells: cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
-    border = (rows[0], columns[0], x.shape[0] - 1 - rows[-1], x.shape[1] - 1 - columns[-1])
-    top, left, bottom, right = np.add(window.pads, border).tolist()
-    height, width, channels = inner.shape
-    pads = (top, left, bottom, right)
-    return inner, Window(
-        (height, width, channels), window.kernel, window.stride, pads, window.dilation
-    )
-
-
-def _slide(x: Traced, layer: Layer, shape: tuple[int, ...]) -> Traced:
-    index = np.arange(prod(shape)).reshape(-1, shape[1]).T
-    return Traced.of(then(x.network(), layer), index.reshape(shape))
-
-
-def _conv(call: Call) -> Traced:
-    weight, groups = call.constant(1), call.settings.get("group", 1)
-    x, window = _without_zero_border(*_window(call, weight.shape[2:]))
-    require_room(groups, weight.size)
-    blocks = weight.reshape(groups, -1, 1, weight.shape[1], *window.kernel)
-    full = blocks * np.eye(groups).reshape(groups, 1, groups, 1, 1, 1)
-    bias = call.constant(2, np.zeros(len(weight)))
-    return _slide(x, Conv(window, full.reshape(len(weight), -1, *window.kernel), bias), call.shape)
-
-
-def _max_pool(call: Call) -> Traced:
-    x, window = _window(call, call.settings["kernel_shape"])
-    return _slide(x, MaxPool(window), call.shape)
-
-
-def _average_pool(call: Call) -> Traced:
-    x, window = _window(call, call.settings["kernel_shape"])
-    padded = any(call.settings.get("pads", ())) or "SAME" in call.settings.get("auto_pad", "")
-    counts_pads = padded and call.settings.get("count_include_pad")
-    if any(window.pads) and not counts_pads:
-        return _slide(x, AvgPool(window), call.shape)
-    if call.settings.get("ceil_mode") and np.greater(window.pads[2:], window.pads[:2]).any():
-        raise Unboundable  # the last window has a divisor of its own
-    x, window = _without_zero_border(x, window)
-    return _slide(x, AvgPool(window, count_pads=True), call.shape)
 
 
 OPERATORS: dict[str, Callable[[Call], Traced]] = {
@@ -260,16 +182,16 @@ OPERATORS: dict[str, Callable[[Call], Traced]] = {
     "PRelu": lambda call: _leaky(call.x, call.constant(1)),
     "Abs": lambda call: _leaky(call.x, -1.0),
     "Clip": _clip,
-    "Max": lambda call: _clamp(call.swapped().x, call.swapped().constant(1), np.inf),
-    "Min": lambda call: _clamp(call.swapped().x, -np.inf, call.swapped().constant(1)),
+    "Max": lambda call: _clamp(call.swapped().x, _bound(call, np.maximum, -np.inf), np.inf),
+    "Min": lambda call: _clamp(call.swapped().x, -np.inf, _bound(call, np.minimum, np.inf)),
     "ReduceSum": _reduce_sum,
     "ReduceMean": _reduce_mean,
     "GlobalAveragePool": _reduce_mean,
     "ReduceMax": _reduce_max,
     "GlobalMaxPool": _reduce_max,
-    "Conv": _conv,
-    "MaxPool": _max_pool,
-    "AveragePool": _average_pool,
+    "Conv": windows.conv,
+    "MaxPool": windows.max_pool,
+    "AveragePool": windows.average_pool,
 }
 
 # These only move cells. Each maps to how many of its first operands hold cells; None is all.

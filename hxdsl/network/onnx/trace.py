@@ -13,9 +13,10 @@ from onnx.numpy_helper import from_array, to_array
 
 from hxdsl.arrays import Floats
 from hxdsl.network.layers import Network
+from hxdsl.network.onnx.call import Call
 from hxdsl.network.onnx.folding import Unboundable, simplify
-from hxdsl.network.onnx.graph import attributes, copy_of, reads, replace, reshaped
-from hxdsl.network.onnx.operators import MOVES, OPERATORS, Call
+from hxdsl.network.onnx.graph import attributes, reads, replace, reshaped
+from hxdsl.network.onnx.operators import MOVES, OPERATORS
 from hxdsl.network.onnx.runtime import Session
 from hxdsl.network.onnx.traced import Traced, concatenated
 
@@ -23,14 +24,18 @@ _EXACT_IN_FLOAT32 = 1 << 24
 
 
 def trace(model: ModelProto, point: Floats, place: object) -> Network:
-    """Raises Unboundable with the name of the first operator that has no form as our layers."""
+    """Raises Unboundable with the name of the first operator that has no form as our layers.
+
+    The model is left with every tensor as an output.
+    """
+    result = model.graph.output[0].name
     tracer = _Tracer(model, point, place)
     for node in model.graph.node:
         try:
             tracer.visit(node)
         except (Unboundable, ValueError, LookupError):  # or a form of it that we do not know
             raise Unboundable(node.op_type) from None
-    logits = tracer.traced.get(model.graph.output[0].name)
+    logits = tracer.traced.get(result)
     if logits is None:
         raise Unboundable("Constant")
     network = logits.moved(lambda cells: cells[0]).network()
@@ -71,7 +76,7 @@ class _Tracer:
             raise Unboundable
 
     def _every_tensor(self, feeds: dict[str, Any]) -> dict[str, Any]:
-        model = copy_of(self._model)
+        model = self._model
         names = [name for node in model.graph.node for name in node.output if name]
         replace(model.graph.output, [ValueInfoProto(name=name) for name in names])
         values = Session(model.SerializeToString(), self._place).evaluate(feeds)
@@ -79,7 +84,9 @@ class _Tracer:
         return constants | feeds | dict(zip(names, values, strict=True))
 
     def _compute(self, node: NodeProto, shape: tuple[int, ...]) -> Traced:
-        operands = [self.traced.get(name, self._seen.get(name)) for name in node.input]
+        operands = [
+            self.traced.get(name, self._seen[name]) if name else None for name in node.input
+        ]
         batched = shape[:1] == (self._batch,) and all(
             x.shape[:1] == shape[:1] and (x.index == x.index[0]).all()
             for x in operands

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hxdsl.arrays import Floats, Ints
-from hxdsl.network.layers import Dense, Layer, Network, Relu, Scale
-from hxdsl.network.onnx.folding import require_room, side_by_side
+from hxdsl.network.layers import Dense, Layer, Network, Relu, Scale, Shape
+from hxdsl.network.onnx.branches import picture_of, plainest, pointwise, side_by_side
+from hxdsl.network.onnx.folding import require_room
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,9 +51,11 @@ class Traced:
     def linear(self, weight: NDArray[Any], shape: Sequence[int]) -> "Traced":
         """`weight` times the cells in row-major order."""
         require_room(len(weight), self.source.outputs)
-        columns = np.zeros((self.source.outputs, len(weight)))
-        np.add.at(columns, self.index.ravel(), weight.T * self.factor.reshape(-1, 1))
-        dense = Dense(np.ascontiguousarray(columns.T), weight @ self.shift.ravel())
+        index, width = self.index.ravel(), self.source.outputs
+        matrix = np.multiply(weight, self.factor.ravel(), order="C")
+        if not np.array_equal(index, np.arange(width)):
+            matrix = np.array([np.bincount(index, row, width) for row in matrix])
+        dense = Dense(matrix, weight @ self.shift.ravel())
         return Traced.of(then(self.source, dense), np.arange(len(weight)).reshape(shape))
 
     def network(self) -> Network:
@@ -74,9 +78,26 @@ class Traced:
     def plus(self, other: "Traced") -> "Traced":
         shape = np.broadcast_shapes(self.shape, other.shape)
         both = concatenated([x.scaled(np.ones(shape)) for x in (self, other)])
-        size = both.index.size // 2
-        require_room(size, 2 * size)
-        return both.linear(np.tile(np.eye(size), 2), shape)
+        order = np.argsort(both.index[: prod(shape)], kind="stable")
+        terms = both.moved(lambda cells: cells.reshape(2, -1)[:, order])
+        layer = terms._added(picture_of(both.source)) or terms._added((1, 1, both.source.outputs))
+        assert layer is not None
+        total = Traced.of(then(both.source, layer), np.argsort(order).reshape(shape))
+        return total.scaled(1.0, both.shift.reshape(2, *shape).sum(axis=0))
+
+    def _added(self, picture: Shape) -> Layer | None:
+        """The sum of our two rows less their shifts, if it is the same within each pixel."""
+        pixels, channels = prod(picture[:2]), picture[2]
+        if self.shape[1] % pixels:
+            return None
+        terms = self.reshaped([2, pixels, -1])
+        index = terms.index - channels * np.arange(pixels)[:, None]
+        if (index != index[:, :1]).any() or (terms.factor != terms.factor[:, :1]).any():
+            return None
+        require_room(terms.shape[2], channels)
+        weight = np.zeros((terms.shape[2], channels))
+        np.add.at(weight, (np.arange(len(weight)), index[:, 0]), terms.factor[:, 0])
+        return plainest(pointwise(picture[:2], weight))
 
 
 def then(network: Network, *layers: Layer) -> Network:
@@ -95,11 +116,9 @@ def joined(tensors: Sequence[Traced]) -> list[Traced]:
         shared += 1
     trunk = Network(sources[0].inputs, sources[0].layers[:shared])
     branches = [Network(trunk.outputs, source.layers[shared:]) for source in sources]
-    signed = not (trunk.layers and isinstance(trunk.layers[-1], Relu))
-    whole = then(trunk, *side_by_side(branches, signed))
-    starts = np.cumsum([0, *(branch.outputs for branch in branches)])
-    offsets = dict(zip(map(id, sources), starts, strict=False))
-    return [replace(x, source=whole, index=x.index + offsets[id(x.source)]) for x in tensors]
+    merged, places = side_by_side(trunk, branches)
+    whole, place = then(trunk, *merged), dict(zip(map(id, sources), places, strict=True))
+    return [replace(x, source=whole, index=place[id(x.source)][x.index]) for x in tensors]
 
 
 def concatenated(tensors: Sequence[Traced | NDArray[Any]]) -> Traced:
