@@ -1,5 +1,6 @@
 """NumPy's `.npy` and `.npz` files, read without pickles and without trusting their headers."""
 
+import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,17 +18,17 @@ from numpy.typing import NDArray
 from hxdsl.errors import HxError
 from hxdsl.limits import Limit
 
-# What zipfile, gzip and NumPy raise on bytes that are not what they should be.
+# What zipfile, gzip, NumPy and Pillow raise on bytes that are not what they should be.
 DAMAGE = (
     ValueError, EOFError, LookupError, OverflowError, SyntaxError, TokenError, RuntimeError,
-    BadZipFile, zlib.error,
+    BadZipFile, zlib.error, struct.error,
 )  # fmt: skip
 
-_CHUNK_BYTES = 1 << 24
+CHUNK_BYTES = 1 << 24
 
 
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
+def reading(path: Path | str, kind: str) -> Iterator[None]:
     """Turn a failure to read `path` into an error that names it."""
     try:
         yield
@@ -67,7 +68,7 @@ class StoredArray:
             yield self.read()
             return
         count, *row = self.shape
-        step = max(1, _CHUNK_BYTES // max(1, prod(row) * self.dtype.itemsize))
+        step = max(1, CHUNK_BYTES // max(1, prod(row) * self.dtype.itemsize))
         for start in range(0, count, step):
             rows = min(step, count - start)
             yield self._values(rows * prod(row)).reshape(rows, *row)
@@ -76,7 +77,7 @@ class StoredArray:
         """Memory grows with the bytes that are really there, whatever the header claims."""
         data = bytearray()
         while missing := count * self.dtype.itemsize - len(data):
-            if not (more := self.file.read(min(missing, _CHUNK_BYTES))):
+            if not (more := self.file.read(min(missing, CHUNK_BYTES))):
                 raise EOFError
             data += more
         return np.frombuffer(data, self.dtype)

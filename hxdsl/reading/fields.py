@@ -108,7 +108,7 @@ def _plain_values(
     elif isinstance(given := fields[group.name], str) and group.shape:
         found = split_text(given, group.name)
     else:
-        found = flatten(given)
+        found = flatten(given, group.name)
     while group.up_to and found and _is_absent(found[-1], group, variables[0].labels):
         found.pop()
     _check_count(group, len(found))

@@ -7,6 +7,8 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.signature import Signature
 from hxdsl.errors import HxError, did_you_mean
@@ -17,11 +19,14 @@ from hxdsl.reading.labels import parse_json
 from hxdsl.reading.sampler import Sampler
 from hxdsl.reading.samples import exact
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".xlsx")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".pq", ".xlsx", ".xlsm")
+_CELLS_AT_ONCE = 200_000
 
 
 def from_values(signature: Signature, values: object, base: Path | None = None) -> Instance:
     """From a mapping or a data frame's row. Paths are relative to `base`, if there is one."""
+    if isinstance(values, Instance):
+        return _read_again(signature, values)
     fields = named_values(values, "an instance")
     known = names_of(signature)
     is_row = any(group.kind == "table" for group in signature.groups)  # with its other columns
@@ -30,6 +35,22 @@ def from_values(signature: Signature, values: object, base: Path | None = None) 
         hint = did_you_mean(name, known) or f"the inputs are {groups}"
         raise HxError(f"the model has no input `{name}`; {hint}")
     return _instance(signature, fields, base)
+
+
+def _read_again(signature: Signature, instance: Instance) -> Instance:
+    """Another model's instance gives its values by name, and no answer."""
+    other = instance.signature or signature
+    if instance.signature is not None and (other is signature or other == signature):
+        return instance
+    if len(instance.values) != len(other.inputs):
+        raise HxError(f"the instance has {len(instance.values)} values, not {len(other.inputs)}")
+    fields: dict[str, object] = {}
+    for source, value in zip(other.inputs, instance.values, strict=True):
+        if source.network and isinstance(value, np.ndarray) and instance.signature:
+            value = value.reshape(other.readers[source.network].space.shape)
+        fields[source.name] = value
+    answer = instance.answer if instance.signature is None else None
+    return replace(from_values(signature, fields), notes=instance.notes, answer=answer)
 
 
 def from_arguments(signature: Signature, arguments: Sequence[str]) -> Instance:
@@ -53,7 +74,8 @@ def _instance(signature: Signature, fields: Mapping[str, object], base: Path | N
         name: Sampler(reader.space, partial(exact, space=reader.space), base, notes)
         for name, reader in signature.readers.items()
     }
-    return Instance(tuple(read_fields(signature, fields, samplers)), tuple(dict.fromkeys(notes)))
+    values = tuple(read_fields(signature, fields, samplers))
+    return Instance(values, tuple(dict.fromkeys(notes)), signature=signature)
 
 
 @contextmanager
@@ -109,13 +131,17 @@ def json_records(path: Path) -> Iterator[Record]:
 
 
 def table_records(signature: Signature, path: Path) -> Iterator[Record]:
+    import pandas as pd
+
     from hxdsl.reading.table_file import read_frame
 
     frame, base = read_frame(path, _text_columns(signature)), path.absolute().parent
-    names = list(frame.columns)
-    for number, row in enumerate(frame.itertuples(index=False, name=None), 1):
-        cells = (None if cell != cell else cell for cell in row)  # NaN is an empty cell
-        yield Record(f"{path}: row {number}", base, dict(zip(names, cells, strict=True)))
+    names, step = list(frame.columns), 1 + _CELLS_AT_ONCE // (1 + frame.shape[1])
+    for start in range(0, len(frame), step):
+        part = frame.iloc[start : start + step].astype(object).to_numpy(copy=True)
+        part[pd.isna(part)] = None
+        for number, row in enumerate(part.tolist(), start + 1):
+            yield Record(f"{path}: row {number}", base, dict(zip(names, row, strict=True)))
 
 
 def _text_columns(signature: Signature) -> set[str]:

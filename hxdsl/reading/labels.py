@@ -4,16 +4,20 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 
 from hxdsl.bundle.signature import Interval, Label, NoFact, Variable
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.reading.table_cells import cell_number, cell_text, find_symbol
+from hxdsl.reading.table_floats import as_typed
 from hxdsl.values import Value
 
+MOST_AXES = 64  # as in NumPy
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _MARKED_NUMBER = re.compile(r"\d[,'\s]\w")  # such as "1,500" or "3 kg"
+_PLAIN = (bool, int, float, str)
 _TRUTHS = {"true": True, "false": False, "yes": True, "no": False}
 _BLANKS = frozenset({"", "?", "na", "n/a", "null", "none", "missing"})
 
@@ -22,8 +26,10 @@ def scalar(value: object, place: str) -> Value | None:
     """A Python value from one of NumPy's, torch's or JSON's."""
     if hasattr(value, "tolist") and np.size(listed := value.tolist()) == 1:
         value = np.ravel(listed).tolist()[0]
-    if value is None or isinstance(value, bool | int | float | str):
+    if value is None or isinstance(value, _PLAIN):
         return value
+    if isinstance(value, Decimal):  # as databases and Parquet give
+        return float(value)
     raise HxError(f"{place}: expected one plain value, not a {type(value).__name__}")
 
 
@@ -39,20 +45,24 @@ def parse_json(text: str, place: str) -> object:
 def split_text(text: str, place: str) -> list[object]:
     """A list in one argument or cell: JSON, or values parted by commas."""
     if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
-        return flatten(parse_json(text, place))
+        return flatten(parse_json(text, place), place)
     return [part.strip() for part in text.split(",")]
 
 
-def flatten(given: object) -> list[object]:
+def flatten(given: object, place: str = "a list") -> list[object]:
     """The plain values of nested lists, arrays or tensors, in row-major order."""
-    values, waiting = [], [given]
+    values, waiting = [], [iter([given])]
     while waiting:
-        item = waiting.pop()
-        item = item.tolist() if hasattr(item, "tolist") else item
-        if isinstance(item, list | tuple | range):
-            waiting.extend(reversed(item))
-        else:
+        for item in waiting[-1]:
+            item = item.tolist() if hasattr(item, "tolist") else item
+            if isinstance(item, (list, tuple, range)):
+                if len(waiting) > MOST_AXES:  # as when a list holds itself
+                    raise HxError(f"{place}: is nested too deeply")
+                waiting.append(iter(item))
+                break
             values.append(item)
+        else:
+            waiting.pop()
     return values
 
 
@@ -133,7 +143,12 @@ def _cell(variable: Variable, given: object) -> Value:
             f"{variable.name}: {text!r:.60} is not a plain number; "
             "write it with a decimal point, and no unit or thousands marks"
         )
-    return text if number is None else number
+    if number is None:
+        return text
+    if (typed := as_typed(number)) == number:
+        return number
+    ends = (end for i in variable.labels if isinstance(i, Interval) for end in (i.low, i.high))
+    return number if number in ends else typed  # a rule may name the widened number itself
 
 
 def plain_value(variable: Variable, given: object) -> Value | None:

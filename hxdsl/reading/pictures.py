@@ -19,16 +19,22 @@ SUFFIXES = frozenset(
 )
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _RESIZED, _FLATTENED = "was resized", "has transparency"
+_DETAIL = 12  # decoded pixels along the side of each that the network reads
+_SAVED_SIZE = (-1, -1)  # a key of `info` that no file can set
 _KIND = "a PNG, JPEG, BMP, TIFF, WebP or GIF picture"
 
 
-def open_picture(path: Path) -> Image.Image:
+def open_picture(path: Path, side: int | None = None) -> Image.Image:
+    """If it will shrink to `side`, a photo is decoded at a smaller scale, which is faster."""
     if Image.MAX_IMAGE_PIXELS is not None:  # our limit is the one that a user can raise
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, PIXELS.value)
     with reading(path, _KIND), path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             picture = Image.open(file, formats=FORMATS)
             PIXELS.check(picture.width * picture.height, path)
+            if side and min(picture.size) >= 2 * _DETAIL * side:
+                picture.info[_SAVED_SIZE] = sorted(picture.size)
+                picture.draft(None, (_DETAIL * side,) * 2)
             picture.load()
         except Image.DecompressionBombError:
             raise HxError(f"{path}: {PIXELS.refusal}; {PIXELS.hint}") from None
@@ -40,6 +46,11 @@ def read_tiles(
     picture: Image.Image, space: Space, grid: tuple[int, int], name: str, notes: list[str]
 ) -> list[Sample]:
     """Cut a picture into rows and columns of samples. `notes` gains what had to be changed."""
+    if 0 in picture.size:
+        raise HxError(f"{name}: has no pixels")
+    saved = picture.size
+    if sides := picture.info.get(_SAVED_SIZE):  # EXIF may have turned it since
+        saved = sides[:: 1 if picture.width < picture.height else -1]
     if space.kind == "vector":
         space = _as_image(picture, space, name)
     if space.channels not in _MODES:
@@ -51,10 +62,8 @@ def read_tiles(
     else:
         picture, kind = _in_mode(picture, _MODES[channels], name, notes), np.uint8
     if picture.size != (columns * width, rows * height):
-        notes.append(
-            f"{name} {_RESIZED} from {picture.width}x{picture.height} "
-            f"to {columns * width}x{rows * height}"
-        )
+        sizes = f"from {saved[0]}x{saved[1]} to {columns * width}x{rows * height}"
+        notes.append(f"{name} {_RESIZED} {sizes}")
         picture = _resized(picture, grid, (width, height))
     values = np.asarray(picture).reshape(rows, height, columns, width, -1).swapaxes(1, 2)
     if picture.mode == "F":
@@ -109,9 +118,8 @@ def _in_mode(picture: Image.Image, mode: str, name: str, notes: list[str]) -> Im
 
 def _background(picture: Image.Image) -> str:
     """White, as viewers show it, unless the ink is whitish and would vanish there."""
-    pixels = np.asarray(picture)
-    alpha = pixels[..., 3]
-    whiteness = np.multiply(pixels[..., :3].min(axis=2), alpha, dtype=np.uint16)
+    red, green, blue, alpha = map(np.asarray, picture.split())
+    whiteness = np.multiply(np.minimum(np.minimum(red, green), blue), alpha, dtype=np.uint16)
     return "black" if whiteness.sum() > 127.5 * alpha.sum() else "white"
 
 
@@ -122,6 +130,8 @@ def _resized(picture: Image.Image, grid: tuple[int, int], tile: tuple[int, int])
     ys = np.linspace(0, picture.height, rows + 1).round().astype(int).tolist()
     shrinks = picture.width >= columns * width and picture.height >= rows * height
     method = Image.Resampling.BOX if shrinks else Image.Resampling.BILINEAR
+    if grid == (1, 1):
+        return picture.resize(tile, method)
     result = Image.new(picture.mode, (columns * width, rows * height))
     for row, column in np.ndindex(grid):
         part = picture.crop((xs[column], ys[row], xs[column + 1], ys[row + 1]))

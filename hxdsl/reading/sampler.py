@@ -14,8 +14,8 @@ from PIL import Image, ImageOps
 from hxdsl.bundle.signature import Group, Space
 from hxdsl.errors import HxError
 from hxdsl.limits import PIXELS
-from hxdsl.reading.archives import load_array
-from hxdsl.reading.labels import parse_number, split_text
+from hxdsl.reading.archives import load_array, reading
+from hxdsl.reading.labels import MOST_AXES, parse_number, split_text
 from hxdsl.reading.pictures import open_picture, read_tiles
 from hxdsl.reading.samples import Sample, checked, stacked, wrong_shape
 
@@ -48,7 +48,9 @@ class Sampler(Generic[Kept]):
         if isinstance(given, PathLike):
             return self._file(str(given), board)
         if isinstance(given, Image.Image):
-            return self._picture(ImageOps.exif_transpose(given), name, board)
+            with reading(name, "a picture"):  # Pillow may not have decoded it yet
+                given = ImageOps.exif_transpose(given)
+            return self._picture(given, name, board)
         if (array := _as_array(given)) is not None:
             return self._array(array, name, board, channels_first=hasattr(given, "detach"))
         if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes | set):
@@ -86,7 +88,9 @@ class Sampler(Generic[Kept]):
             if path.suffix.lower() == ".npy":
                 found = self._array(load_array(path, PIXELS), text, board, channels_first=False)
             else:
-                found = self._picture(open_picture(path), text, board)
+                whole = self.space.kind == "image" and (board is None or not board.shape)
+                picture = open_picture(path, max(self.space.shape[:2]) if whole else None)
+                found = self._picture(picture, text, board)
             self._files[text, board] = found
         return self._files[text, board]
 
@@ -147,7 +151,9 @@ def _as_array(given: Any) -> NDArray[Any] | None:
         given = given.float() if given.is_floating_point() and given.itemsize < 4 else given
         return np.asarray(given.numpy())
     first = given
-    while isinstance(first, list | tuple) and first:
+    for _ in range(MOST_AXES):
+        if not (isinstance(first, list | tuple) and first):
+            break
         first = first[0]
     if not isinstance(first, int | float | np.number | np.bool_) and (
         first is not given or not hasattr(given, "__array__")

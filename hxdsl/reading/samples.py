@@ -4,12 +4,13 @@ A sample is flat. Bytes and 16-bit words are shares of their largest value, and 
 room in a pool; floats are the values themselves.
 """
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hxdsl.arrays import Floats
+from hxdsl.arrays import Floats, Ints
 from hxdsl.bundle.signature import Space
 from hxdsl.errors import HxError
 
@@ -51,20 +52,30 @@ def _axes_of(shape: tuple[int, ...], space: Space, channels_first: bool) -> tupl
     return None
 
 
-def checked(rows: NDArray[Any], space: Space, place: object) -> Sample:
-    """(count, size) numbers as samples, refusing any outside the input's range."""
+def checked(rows: NDArray[Any], space: Space, place: object, numbers: Ints | None = None) -> Sample:
+    """(count, size) numbers as samples, refusing any outside the input's range.
+
+    `numbers` say which example of a source each row is.
+    """
     if rows.dtype.kind not in "biuf":
         raise HxError(f"{place}: expected numbers, not values of type {rows.dtype}")
     if space.kind == "image" and rows.dtype.kind == "u" and rows.dtype.itemsize <= 2:
         return rows
     floats = rows if rows.dtype.kind == "f" else rows.astype(np.float64)
-    # Bounds are rounded as the values were, so that float32's 0.1 lies in [0, 0.1].
-    low, high = (np.array(bound).astype(floats.dtype) for bound in (space.low, space.high))
+    low, high = _bounds(space, floats.dtype)
     inside = (floats >= low) & (floats <= high)
     if not inside.all():
         row, entry = np.argwhere(~inside)[0]
+        place = place if numbers is None else f"{place}, example {numbers[row]}"
         raise HxError(f"{place}: {_fault(float(floats[row, entry]), int(entry), space)}")
     return floats
+
+
+@lru_cache(maxsize=32)
+def _bounds(space: Space, kind: np.dtype[Any]) -> list[NDArray[Any]]:
+    """Rounded as the values were, so that float32's 0.1 lies in [0, 0.1], but never to infinity."""
+    most = np.finfo(kind).max
+    return [np.clip(bound, -most, most).astype(kind) for bound in (space.low, space.high)]
 
 
 def _fault(value: float, entry: int, space: Space) -> str:

@@ -13,6 +13,7 @@ from hxdsl.arrays import Floats, Ints, Ints32
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.limits import TABLE_CELLS
 from hxdsl.reading.table_cells import MISSING, PLAIN_NUMBER, cell_number, cell_text, meaning
+from hxdsl.reading.table_floats import all_as_typed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -186,7 +187,7 @@ def _coded(
     """`positions` index `numbers`, whose NaNs stand for `texts` in order."""
     is_symbol = np.isnan(numbers)
     codes = np.empty(len(numbers), np.int32)
-    ranked, codes[~is_symbol] = np.unique(numbers[~is_symbol] + 0.0, return_inverse=True)
+    ranked, codes[~is_symbol] = np.unique(all_as_typed(numbers[~is_symbol]), return_inverse=True)
     meanings = [meaning(text) for text in texts]
     spellings = dict(zip(meanings, texts, strict=True))
     symbols = {text: code for code, text in enumerate(sorted(spellings.values()), len(ranked))}

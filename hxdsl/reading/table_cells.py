@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from numbers import Real
 
 PLAIN_NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -19,7 +20,7 @@ def cell_text(value: object) -> str:
     """The cell as a symbol. A missing cell is the empty string."""
     if value is None:
         return ""
-    if isinstance(value, Real) and not isinstance(value, int):
+    if not isinstance(value, (str, int)) and isinstance(value, Real):
         if math.isnan(value):
             return ""
         return str(value).removesuffix(".0")
@@ -28,13 +29,18 @@ def cell_text(value: object) -> str:
 
 def cell_number(value: object) -> float | None:
     """The cell as a finite number, without its currency or per cent sign. None for a symbol."""
-    if isinstance(value, Real) and not isinstance(value, int):
+    if not isinstance(value, (str, int)) and isinstance(value, (float, Real)):
         number = float(value)
     else:
-        text = unicodedata.normalize("NFKC", cell_text(value)).replace("\N{MINUS SIGN}", "-")
-        text = _DEBIT.sub(r"-\1\2", _DECORATION.sub("", text))
-        number = float(text) if _PLAIN_NUMBER.fullmatch(text) else math.nan
+        number = _spelled_number(str(value))
     return number + 0.0 if math.isfinite(number) else None
+
+
+@lru_cache(maxsize=4096)  # a column repeats its cells
+def _spelled_number(text: str) -> float:
+    text = unicodedata.normalize("NFKC", text.strip()).replace("\N{MINUS SIGN}", "-")
+    text = _DEBIT.sub(r"-\1\2", _DECORATION.sub("", text))
+    return float(text) if _PLAIN_NUMBER.fullmatch(text) else math.nan
 
 
 def meaning(symbol: str) -> str:

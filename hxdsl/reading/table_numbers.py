@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from hxdsl.errors import HxError
 
 SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 SIGNS = "-+\N{MINUS SIGN}"
+_MARKS = rf"[0-9][,{SPACES}][0-9]|^[^0-9.]*[0-9]{{1,3}}(?:\.[0-9]{{3}}){{2}}[^0-9.]*$"
+_GROUPED = r"[0-9]\.[0-9]{3}\b"
 
 
 def _number(digits: str) -> str:
@@ -36,32 +40,36 @@ POINT, COMMA = Notation(".", "," + SPACES), Notation(",", "." + SPACES)
 
 
 def with_plain_numbers(
-    frame: pd.DataFrame, path: Path, categorical: Collection[str], marked_only: bool
+    frame: pd.DataFrame, path: Path, categorical: Collection[str], separator: str | None
 ) -> pd.DataFrame:
     """A column's own cells decide its notation, and where they cannot, the other columns do.
 
-    `marked_only` is for a workbook, where a cell that holds a number always reads with a point.
+    A workbook has no `separator`, and there a cell that holds a number always reads with a point.
     """
-    marked = [name for name in frame if name not in categorical and _has_marks(frame[name])]
+    columns = {str(name): cells for name, cells in frame.items() if name not in categorical}
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    marks = f"{_MARKS}|{_GROUPED}" if separator == ";" else _MARKS
+    marked = {name: cells for name, cells in columns.items() if _holds(cells, marks)}
     if not marked:
         return frame
-    names = marked if marked_only else [name for name in frame if name not in categorical]
-    possible = {name: _notations(frame[name]) for name in names}
+    possible = {
+        name: _notations(cells) for name, cells in (columns if separator else marked).items()
+    }
     certain = {found[0] for found in possible.values() if len(found) == 1}
     for name, notations in possible.items():
         if len(notations) == 2 and len(certain) == 1:
             notations = list(certain)
         elif len(notations) == 2:
             _refuse_ambiguous(frame[name], path)
-        if notations:
-            frame[name] = notations[0].plain(frame[name])
+        if notations and _holds(frame[name], f"[,{notations[0].thousands}]"):
+            codes, distinct = frame[name].factorize()
+            frame[name] = notations[0].plain(pd.Series(distinct)).array.take(codes)
     return frame
 
 
-def _has_marks(cells: "pd.Series[str]") -> bool:
-    if not any(cells.str.contains(mark, regex=False).any() for mark in "," + SPACES):
-        return False
-    return bool(cells.str.contains(f"[0-9][,{SPACES}][0-9]").any())
+def _holds(cells: "pd.Series[str]", pattern: str) -> bool:
+    """As `cells.str.contains(pattern).any()`, whose overhead shows in a wide table."""
+    return bool(pc.any(pc.match_substring_regex(pc.unique(pa.array(cells)), pattern)).as_py())
 
 
 def _notations(cells: "pd.Series[str]") -> list[Notation]:

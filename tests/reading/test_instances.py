@@ -1,6 +1,8 @@
 import json
 import pickle
 import sys
+from decimal import Decimal
+from math import inf
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from hxdsl.bundle.signature import Interval, NoFact, Reader, Space
 from hxdsl.errors import HxError
 from hxdsl.reading.answers import read_answer
 from hxdsl.reading.instances import Record, from_arguments, from_values, records
@@ -265,3 +268,54 @@ def test_any_json_is_read_or_refused(folder, name, value):
         assert str(error).startswith("here: ")
     else:
         assert [np.size(values) for values in instance.values] == [24, 24, 3] + [1] * 7
+
+
+@pytest.mark.parametrize("statement", [(GREY, [2]), LABS, (AGE, [2]), AGE])
+def test_a_list_that_holds_itself_is_refused(statement):
+    endless = []
+    endless += [endless, endless]
+    with pytest.raises(HxError, match="x: is nested too deeply"):
+        from_values(signature(x=statement), {"x": endless})
+
+
+def test_parquet_cells_of_every_type(tmp_path):
+    frame = pd.DataFrame({
+        "labs": [[0.1, 1, 2], [0, 0, 0]], "level": pd.array([None, 3], "Int64"),
+        "age": [Decimal(30), Decimal(40)],
+    })  # fmt: skip
+    frame.to_parquet(tmp_path / "in.parquet")
+    taken = signature(labs=LABS, level=REAL, age=AGE)
+    first, second = (
+        record.read(taken).values for record in records(taken, tmp_path / "in.parquet")
+    )
+    assert (first[0].tolist(), first[1:], second[1:]) == ([0.1, 1, 2], (None, 30), (3, 40))
+
+
+@pytest.mark.parametrize("end", [3.4, 0.7, float(np.float32(3.4)), float(np.float32(0.7))])
+def test_a_float32_cell_lies_on_its_threshold(end):
+    labels = (Interval(-inf, end, False, False), Interval(end, end, True, True), NoFact.OTHER)
+    taken = signature(p={"x": labels})
+    (value,) = from_values(taken, pd.DataFrame({"x": np.float32([end]), "n": [1]}).iloc[0]).values
+    assert label_of(taken.variables[0], value) == 1
+
+
+def test_infinity_is_refused_where_the_range_is_wider_than_the_type():
+    wide = Reader("wide", Space("vector", (1,), (0.0,), (1e6,)), GREY.heads)
+    with pytest.raises(HxError, match="infinite"):
+        from_values(signature(x=wide), {"x": np.float16([inf])})
+
+
+def test_another_models_instance_is_read_by_name():
+    mine = signature(x=GREY, age=AGE)
+    instance = from_values(mine, {"x": pixels(4, 6), "age": 30})
+    assert from_values(signature(x=GREY, age=AGE), instance) is instance
+    age, x = from_values(signature(age=AGE, x=GREY), instance).values
+    assert age == 30 and np.array_equal(x, instance.values[0])
+    turned = Reader("grey", Space("image", (6, 4, 1)), GREY.heads)
+    for other, message in [
+        (signature(x=turned, age=AGE), "has the shape"),
+        (signature(x=GREY, age=(1, 2)), "expected one of 1, 2"),
+        (signature(x=GREY, years=AGE), "no input `age`"),
+    ]:
+        with pytest.raises(HxError, match=message):
+            from_values(other, instance)

@@ -103,3 +103,40 @@ def test_unreadable_pictures_are_named(tmp_path, monkeypatch):
     monkeypatch.setenv("HXDSL_MAX_PIXELS", "2399")
     with pytest.raises(HxError, match="more than 2,399 pixels"):
         from_values(signature(x=GREY), {"x": "whole.png"}, tmp_path)
+
+
+@pytest.mark.parametrize("quarter_turn", [False, True])
+def test_a_large_photo_is_averaged_as_if_decoded_whole(tmp_path, quarter_turn):
+    exif = Image.Exif()
+    exif[0x0112] = 6 if quarter_turn else 1
+    upright = Image.fromarray(pixels(8, 12)).resize((1803, 1201), Image.Resampling.BICUBIC)
+    stored = upright.rotate(90 * quarter_turn, expand=True)
+    instance = read(stored, tmp_path / "photo.jpg", exif=exif)
+    whole = np.asarray(upright.resize((6, 4), Image.Resampling.BOX))
+    assert instance.values[0] * 255 == pytest.approx(whole.ravel(), abs=3.01)
+    assert "resized from 1803x1201 to 6x4" in instance.notes[0]
+
+
+def test_a_picture_in_memory_that_is_cut_short_or_empty_is_refused(tmp_path):
+    Image.fromarray(pixels(40, 60)).save(path := tmp_path / "cut.png")
+    path.write_bytes(path.read_bytes()[:500])
+    with Image.open(path) as cut, pytest.raises(HxError, match="x: is damaged"):
+        from_values(signature(x=GREY), {"x": cut})
+    with pytest.raises(HxError, match="x: has no pixels"):
+        from_values(signature(x=GREY), {"x": Image.new("L", (0, 3))})
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "bmp", "tiff", "webp", "gif", "ppm"])
+def test_changed_bytes_are_read_or_refused(tmp_path, suffix):
+    picture, options = turned()
+    picture.convert("RGB").save(path := tmp_path / f"a.{suffix}", **options)
+    rng, content, refused = np.random.default_rng(0), path.read_bytes(), 0
+    for _ in range(150):
+        changed = bytearray(content)
+        changed[rng.integers(min(200, len(changed)))] = rng.integers(256)
+        path.write_bytes(changed)
+        try:
+            assert from_values(signature(x=GREY), {"x": path}).values[0].shape == (24,)
+        except HxError:
+            refused += 1
+    assert refused

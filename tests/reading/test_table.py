@@ -1,6 +1,7 @@
 import gzip
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from hxdsl.reading import table_file
 from hxdsl.reading.table import from_frame, read_table
 from hxdsl.reading.table_cells import cell_number
 from hxdsl.reading.table_doubts import doubts
+from hxdsl.reading.table_floats import as_typed
 
 CLEAN = 'pay,âge réel,job\n1234.5,30,"nurse, night"\n-0.25,?,NA\n7,41,\n'
 ROWS = [
@@ -60,6 +62,8 @@ def test_gzip_parquet_and_xlsx(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         pd.DataFrame({"Read me": ["A note"]}).to_excel(book, sheet_name="Notes", index=False)
         frame.to_excel(book, sheet_name="Data", startrow=2, startcol=1, index=False)
+        frame.to_excel(book, sheet_name="Lookups")
+        book.sheets["Lookups"].sheet_state = "hidden"
     saved(tmp_path, gzip.compress(CLEAN.encode()), "t.CSV.GZ")
     for name in ("t.parquet", "t.xlsx", "t.CSV.GZ"):
         assert rows_of(tmp_path / name) == ROWS
@@ -91,8 +95,9 @@ def test_one_column_settles_the_notation_of_another(tmp_path):
         ("t.csv", "a,b,c\n1,2,3,4,5,6,7\n4,5,6\n", r"t.csv:2: ragged row: it has 7 cells"),
         ("t.csv", "a,b, a\n1,2,3\n", "duplicate column name `a`"),
         ("t.csv", "a,,c\n1,2,3\n", "column 2 has values but no name"),
-        ("t.csv", 'a,b\n1,"x\n2,y\n', "EOF inside string"),
+        ("t.csv", 'a,b\n1,"x\n2,y\n', "t.csv:2: a quote opens in this row"),
         ("t.csv", "a;b\n1,234;x\n5;y\n", "`1,234` in column `a` may have a decimal mark"),
+        ("t.csv", "a;b\n1.200;x\n950;y\n", "`1.200` in column `a` may have a decimal mark"),
         ("t.csv", "a,b\né,1\n".encode("cp1252"), "is not UTF-8"),
         ("t.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-9], "cannot be read"),
         ("t.xlsx", "a,b\n", "cannot be read"),
@@ -143,3 +148,47 @@ def test_relation_names_are_safe_and_distinct(tmp_path):
         Relations(None, "p_Grosse"),
         Relations(None, "p_column"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("a,b\n1.200,x\n950,y\n", 1.2),
+        ("a;b\n1.200;0.5\n950;1\n", 1.2),
+        ("a;b\n1.200;x\n0.125;y\n", 1.2),
+        ("a,b\n1.200,x\n1.200.000,y\n950,z\n", 1200),
+        ("a;b\n1.200;2.500.000\n950;1\n", 1200),
+        ("a,b\n1.200,192.168.100.101\n950,192.168.100.102\n", 1.2),
+    ],
+)
+def test_the_file_says_what_a_point_before_three_digits_is(tmp_path, text, first):
+    assert rows_of(saved(tmp_path, text))[0]["a"] == first
+
+
+def test_a_cell_may_be_long(tmp_path):
+    assert len(rows_of(saved(tmp_path, f"a,b\n1,{'x' * 200_000}\n"))[0]["b"]) == 200_000
+
+
+def test_a_workbook_with_a_far_cell_is_refused(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame(ROWS).to_excel(book, sheet_name="Data")
+        book.sheets["Data"]["XFD1000000"] = 1
+    with pytest.raises(HxError, match="table cells"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_float32_reads_as_it_was_typed(tmp_path):
+    typed = [3.4, 0.7, -1234.56, 1e-7, 0.5]
+    exact = [123456792.0, 1.99609375, 0.1 + 0.2]
+    frame = pd.DataFrame({"a": np.float32(typed), "b": [*exact, 0, 0]})
+    frame.to_parquet(tmp_path / "t.parquet")
+    rows = rows_of(tmp_path / "t.parquet")
+    assert [row["a"] for row in rows] == typed
+    assert [row["b"] for row in rows[:3]] == exact
+
+
+@given(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=1))
+def test_a_column_reads_a_float32_as_an_instance_does(cells):
+    column = from_frame(pd.DataFrame({"x": cells}), "t").column("x")
+    assert [column.cell(row) for row in range(len(cells))] == list(map(as_typed, cells))
+    assert column.distinct == len(set(cells))

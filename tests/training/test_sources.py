@@ -11,7 +11,7 @@ from PIL import Image
 from hxdsl.bundle.signature import Head, Reader, Space
 from hxdsl.errors import HxError
 from hxdsl.spec.model import DataSource
-from hxdsl.training import sources_pool
+from hxdsl.training.sources import pool as sources_pool
 from hxdsl.training.sources.examples import load_examples
 from hxdsl.training.sources.tasks import load_tasks
 from tests.reading.signatures import COLOUR, GREY, REAL, SCENE, pixels, signature
@@ -116,7 +116,7 @@ def test_labels_of_heads(labels, tmp_path):
 
 def test_a_large_source_is_never_held_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(sources_pool, "_BYTES_IN_MEMORY", 1 << 16)
-    monkeypatch.setattr("hxdsl.reading.archives._CHUNK_BYTES", 1 << 18)
+    monkeypatch.setattr("hxdsl.reading.archives.CHUNK_BYTES", 1 << 18)
     pictures = pixels(500, 128, 128)
     stored = npz(tmp_path, x=pictures, y=np.arange(500) % 3)
     tracemalloc.start()
@@ -203,3 +203,32 @@ def test_tasks_with_some_labels(kind, tmp_path):
 def test_a_wrong_task_is_placed(change, message, tmp_path):
     with pytest.raises(HxError, match=rf"tasks\.jsonl:2: {message}"):
         tasks_from("jsonl", tmp_path, [ROWS[0], ROWS[0] | change])
+
+
+def test_linked_folders_are_followed_but_not_in_a_circle(tmp_path):
+    for folder in ("data/0", "elsewhere"):
+        (tmp_path / folder).mkdir(parents=True)
+    Image.fromarray(PICTURES[0]).save(tmp_path / "elsewhere/a.png")
+    for link, target in [("data/0/more", "elsewhere"), ("elsewhere/back", "data")]:
+        (tmp_path / link).symlink_to(tmp_path / target)
+    assert load_examples(source("folders", tmp_path / "data"), GREY).labels.tolist() == [[0]]
+
+
+def test_each_project_runs_its_own_helper(tmp_path):
+    for label in (1, 2):
+        (folder := tmp_path / str(label)).mkdir()
+        (folder / "own_helper.py").write_text(f"LABEL = {label}")
+        made = python(folder, "import own_helper; return [(PICTURES[0], own_helper.LABEL)]")
+        assert load_examples(made, GREY).labels.tolist() == [[label]]
+
+
+def test_a_bad_value_is_named_by_its_example(tmp_path):
+    x = PICTURES / 255
+    x[3, 1, 2] = np.nan
+    with pytest.raises(HxError, match="example 3: the value at row 1, column 2 is NaN"):
+        load_examples(npz(tmp_path, x=x, y=CLASSES), GREY)
+
+
+def test_pictures_without_pixels_are_refused(tmp_path):
+    with pytest.raises(HxError, match="holds no examples"):
+        load_examples(npz(tmp_path, x=np.zeros((5, 10**9, 0), np.uint8), y=CLASSES), GREY)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hxdsl.arrays import Ints
 from hxdsl.bundle.signature import Head, Reader
 from hxdsl.errors import HxError, did_you_mean
 from hxdsl.reading.labels import find_label, flatten, parse_number, scalar
@@ -27,8 +28,8 @@ class PoolWriter:
         self._dtype: np.dtype[Any] = np.dtype(np.uint8)
         self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115 (closed by `finish`)
 
-    def add(self, samples: Sample) -> int:
-        """Append one sample or several, as yet unlabelled, and give the row of the first."""
+    def add(self, samples: Sample, labels: Ints | None = None) -> int:
+        """Append one sample or several, and give the row of the first."""
         if samples.dtype != np.uint8 and self._dtype == np.uint8:
             self._widen()
         if samples.dtype.kind == "u" and self._dtype != np.uint8:
@@ -43,7 +44,8 @@ class PoolWriter:
             ) from None
         first, added = self.count, samples.size // self.reader.space.size
         self.count += added
-        self._labels.extend([UNKNOWN] * (added * len(self.reader.heads)))
+        unknown = [UNKNOWN] * (added * len(self.reader.heads))
+        self._labels.extend(unknown if labels is None else labels.ravel().tolist())
         return first
 
     def label(self, row: int, positions: Sequence[int]) -> bool:
@@ -87,7 +89,7 @@ def positions_of(reader: Reader, label: object, place: str) -> list[int] | None:
             raise HxError(f"{place}: `{reader.name}` has no head `{name}`; {hint}")
         values = [label.get(head.name) for head in heads]
     else:
-        values = [None] * len(heads) if label is None else flatten(label)
+        values = [None] * len(heads) if label is None else flatten(label, place)
     if len(heads) == 1 < len(values) and values.count(1) == 1 == len(values) - values.count(0):
         values = [values.index(1)]  # one-hot
     if len(values) != len(heads):

@@ -1,9 +1,11 @@
 """Runs the function that a `python(file, function)` source names."""
 
+import os
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from importlib import invalidate_caches
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,6 +23,8 @@ def called(path: Path, function: str) -> Iterator[Any]:
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     sys.path.insert(0, str(path.parent))
+    invalidate_caches()
+    before = set(sys.modules)
     try:
         with redirect_stdout(sys.stderr):  # standard output is for results
             exec(compile(code, path, "exec"), vars(module))
@@ -40,6 +44,20 @@ def called(path: Path, function: str) -> Iterator[Any]:
         raise _failure(f"{path}:{frames[-1].lineno}", error) from error
     finally:
         sys.path.remove(str(path.parent))
+        _forget(sys.modules.keys() - before, path.parent)
+
+
+def _forget(modules: set[str], folder: Path) -> None:
+    """Else the next build in this process would run an old helper, or another project's."""
+    for name in modules:
+        file, top = (
+            getattr(sys.modules[name], "__dict__", {}).get("__file__"),
+            name.partition(".")[0],
+        )
+        if top in modules and str(file).startswith(
+            (f"{folder / top}.py", f"{folder / top}{os.sep}")
+        ):
+            del sys.modules[name]
 
 
 def _call(function: Any, name: str) -> Any:

@@ -123,7 +123,7 @@ class _TaskWriter:
     def _spread(self, group: Group, whole: object) -> Iterable[tuple[int, object]]:
         if not group.shape:
             return [(group.inputs[0], whole)]
-        labels = split_text(whole, group.name) if isinstance(whole, str) else flatten(whole)
+        labels = split_text(whole, _LABELS) if isinstance(whole, str) else flatten(whole, _LABELS)
         heads = len(self.signature.inputs[group.inputs[0]].variables)
         if heads > 1 and not any(isinstance(label, Mapping) for label in labels):
             labels = [labels[start : start + heads] for start in range(0, len(labels), heads)]
