@@ -20,6 +20,7 @@ _REPLAY = "the bundle, the labels and the decision are as stated"
 @dataclass(frozen=True, slots=True)
 class Audit:
     findings: tuple[Finding, ...]  # they end at the first that is refuted
+    unchecked: tuple[str, ...]  # keys of the file that the verdict does not speak of
     seconds: float
 
     @property
@@ -35,6 +36,7 @@ class Audit:
             "format": FORMAT,
             "verdict": self.verdict,
             "checks": checks,
+            "unchecked": list(self.unchecked),
             "seconds": self.seconds,
         }
 
@@ -49,7 +51,7 @@ def audit(bundle: Bundle, path: Path, timeout: float) -> Audit:
         findings = [Finding(_REPLAY, "refuted", str(error))]
     else:
         findings = [Finding(_REPLAY, "confirmed"), *_run_all(checks, clock, started + timeout)]
-    return Audit(tuple(findings), time.monotonic() - started)
+    return Audit(tuple(findings), saved.unchecked, time.monotonic() - started)
 
 
 def _run_all(checks: list[Check], clock: Clock, deadline: float) -> list[Finding]:

@@ -1,11 +1,11 @@
-"""What a saved explanation says of one network's input, decided by replay and by a MILP."""
+"""What a saved explanation says of one network's input, decided by replay and by search."""
 
 from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
 from hxdsl.arrays import Floats
-from hxdsl.audit.milp import Milp
+from hxdsl.audit.search import Search
 from hxdsl.audit.subject import Entry, Subject
 from hxdsl.audit.verdicts import Refuted, require
 from hxdsl.network.labels import head_slices, read_labels
@@ -56,11 +56,11 @@ class Neighbourhood:
         read = read_labels(logits, self._sizes).tolist()
         return dict(zip(self.entry.variables, read, strict=True))
 
-    def milp(self, free: Collection[int], but_one: bool = False) -> Milp:
+    def search(self, free: Collection[int], but_one: bool = False) -> Search:
         moves = np.isin(range(self._space.features), list(free)).repeat(self._space.channels)
         low, high = (np.where(moves, end, self.point) for end in (self._low, self._high))
         home = self.point.reshape(self._space.features, -1) if but_one else None
-        return Milp(self.network, low, high, self._clock, home)
+        return Search(self.network, low, high, self._clock, home)
 
     def against(self, variable: int, holders: Iterable[int], rival: int) -> list[tuple[int, int]]:
         """The pairs of logits whose largest difference is a rival's gap."""
@@ -82,4 +82,4 @@ class Neighbourhood:
 
         if reads_target(self.network.logits(self.point)):
             return self.point
-        return self.milp(free, but_one).find(pairs, 0.0, reads_target)
+        return self.search(free, but_one).find(pairs, 0.0, reads_target)

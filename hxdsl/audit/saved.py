@@ -33,12 +33,15 @@ class SavedInput(Struct):
     label: Any
     value: Given
     selected: bool
+    heads: list[str] | None = None
     allowed: Any = None
     features: list[int] | None = None
     undecided: list[int] = []
     epsilon: Size | None = None
     margin: Size | None = None
     near_tie: bool = False
+    lower_bound: int = 0
+    attributions: Any = None
     witnesses: list[SavedWitness] = []
     witness_points: str = ""
     to: Any = None
@@ -64,7 +67,7 @@ class Guarantee(Struct):
     minimal: bool
     smallest: bool
     symbolic: bool
-    fewest_inputs: int
+    fewest_inputs: Annotated[int, Meta(ge=0)]
     assumed: list[str]
     dropped: list[str]
     epsilon: Size
@@ -88,6 +91,14 @@ class Change(Struct):
     out_of_reach: bool
 
 
+class Reasons(Struct):
+    found: list[list[str]]
+    complete: bool
+    in_order: bool
+    in_every: list[str] | None
+    in_none: list[str] | None
+
+
 class Saved(Struct):
     bundle: str
     kind: Literal["abductive", "contrastive"]
@@ -99,6 +110,18 @@ class Saved(Struct):
     or_none: bool = False
     about: About | None = None
     change: Change | None = None
+    reasons: Reasons | None = None
+    derivation: Any = None
+
+    @property
+    def unchecked(self) -> tuple[str, ...]:
+        """The keys whose content comes with no evidence."""
+        stated = {
+            "lower_bound": any(entry.lower_bound for entry in self.inputs),
+            "attributions": any(entry.attributions for entry in self.inputs),
+            "derivation": self.derivation,
+        }
+        return tuple(key for key, present in stated.items() if present)
 
 
 def read_saved(path: Path) -> Saved:

@@ -1,6 +1,7 @@
 """A saved explanation set against its bundle: the instance run again, and the claim as a wire."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from hxdsl.circuit.circuit import FALSE, Wire
 from hxdsl.circuit.evaluation import decide, truth
 from hxdsl.errors import HxError
 from hxdsl.explain import to_json
+from hxdsl.explain.facts import require_known_fact
 from hxdsl.network.labels import read_labels
 from hxdsl.reading.labels import label_of, plain_value
 from hxdsl.reading.samples import checked
@@ -43,6 +45,8 @@ class Subject:
         self.bundle, self.saved, self.clock = bundle, saved, clock
         self.signature, self.circuit = bundle.plan.signature, bundle.program.circuit
         self.entries = self._entries()
+        self.variables = [variable for entry in self.entries for variable in entry.variables]
+        self._positions: dict[int, dict[object, int]] = {}
         self.selected = [entry for entry in self.entries if entry.saved.selected]
         self.labels = [len(variable.labels) - 1 for variable in self.signature.variables]  # absent
         for entry in self.entries:
@@ -63,10 +67,8 @@ class Subject:
             logits = self.bundle.networks[entry.reader.name].logits(self.point(entry, value))
             return list(read_labels(logits, entry.reader.head_sizes).tolist())
         variable = self.signature.variables[entry.variables[0]]
-        try:
+        with _refuting():
             label = label_of(variable, plain_value(variable, value))
-        except HxError as error:
-            raise Refuted(str(error)) from None
         require(variable.labels[label] is not NoFact.ABSENT, f"{entry.name} has no value")
         return [label]
 
@@ -74,10 +76,8 @@ class Subject:
         assert entry.reader is not None
         space, point = entry.reader.space, np.array(value if isinstance(value, list) else [], float)
         require(len(point) == space.size, f"{entry.name} does not have {space.size} values")
-        try:
+        with _refuting():
             checked(point[None], space, entry.name)
-        except HxError as error:
-            raise Refuted(str(error)) from None
         return point
 
     def by_variable(self, entry: Entry, stated: Any) -> dict[int, Any]:
@@ -89,11 +89,22 @@ class Subject:
         require(known, f"{entry.name} is not given by its heads")
         return {v: stated[n] for v, n in zip(entry.variables, names, strict=True) if n in stated}
 
+    def require_heads(self, entry: Entry, variables: Collection[int]) -> None:
+        """These are the ones that the file lists under `heads`."""
+        if (listed := entry.saved.heads) is not None:
+            named = self.by_variable(entry, dict.fromkeys(listed))
+            require(named.keys() == set(variables), f"{entry.name} lists the wrong heads")
+
     def position(self, variable: int, stated: Any) -> int:
         own = self.signature.variables[variable]
-        spelled = [to_json.label(label) for label in own.labels if label is not NoFact.ABSENT]
-        require(stated in spelled, f"{stated!r:.60} is not a label of {own.name}")
-        return spelled.index(stated)
+        if variable not in self._positions:
+            present = (label for label in own.labels if label is not NoFact.ABSENT)
+            spelled = map(_hashable, map(to_json.label, present))
+            self._positions[variable] = {label: at for at, label in enumerate(spelled)}
+        try:
+            return self._positions[variable][_hashable(stated)]
+        except (KeyError, TypeError):
+            raise Refuted(f"{stated!r:.60} is not a label of {own.name}") from None
 
     def positions(self, entry: Entry, stated: Any) -> list[int]:
         labels = self.by_variable(entry, stated)
@@ -109,8 +120,10 @@ class Subject:
     def spell(self, labels: Sequence[int] | Mapping[int, int], variables: Iterable[int]) -> str:
         """Some of a labeling, for a message."""
         named = [(self.signature.variables[v], labels[v]) for v in variables]
-        words = [f"{own.name} = {to_json.label(own.labels[label])!r}" for own, label in named]
-        return ", ".join(words[:8]) + ", …" * (len(words) > 8)
+        return _few([f"{own.name} = {to_json.label(own.labels[label])!r}" for own, label in named])
+
+    def names(self, variables: Iterable[int]) -> str:
+        return f"[{_few([self.signature.variables[v].name for v in sorted(variables)])}]"
 
     def _entries(self) -> list[Entry]:
         signature = self.signature
@@ -183,6 +196,10 @@ class Subject:
         about, relations = self.saved.about, self.bundle.program.relations
         if about is None or about.relation not in relations:
             raise Refuted("it is about no relation of the rules")
+        require(len(about.row) == len(relations[about.relation].types), "that is no fact of it")
+        known = self.bundle.program, self.signature, about.relation, about.row
+        with _refuting():
+            require_known_fact(*known, "its fact")
         wire = relations[about.relation].facts.get(about.row, FALSE)
         require(self.holds(wire, self.labels) == about.holds, "the fact is not as stated")
         return wire ^ (not about.holds)
@@ -206,3 +223,20 @@ class Subject:
     def _all(self, wires: Sequence[Wire]) -> Wire:
         self.circuit, wire = self.circuit.with_gate(wires)
         return wire
+
+
+@contextmanager
+def _refuting() -> Iterator[None]:
+    """What a user would be told is wrong makes the file false."""
+    try:
+        yield
+    except HxError as error:
+        raise Refuted(str(error)) from None
+
+
+def _hashable(label: object) -> object:
+    return frozenset(label.items()) if isinstance(label, dict) else label
+
+
+def _few(words: list[str]) -> str:
+    return ", ".join(words[:8]) + ", …" * (len(words) > 8)

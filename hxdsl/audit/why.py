@@ -5,9 +5,11 @@ from functools import partial
 
 from hxdsl.arrays import Floats
 from hxdsl.audit.features import Neighbourhood
-from hxdsl.audit.milp import TOLERANCE
+from hxdsl.audit.finder import Finder
+from hxdsl.audit.listing import Listing
 from hxdsl.audit.rules import Rules
 from hxdsl.audit.saved import SavedWitness
+from hxdsl.audit.search import TOLERANCE
 from hxdsl.audit.subject import Entry, Subject
 from hxdsl.audit.verdicts import Check, Refuted, require
 
@@ -45,6 +47,8 @@ class Why:
             yield Check(f"{name}: the features keep its label allowed", partial(self._keeps, near))
             if guarantee.minimal and wide:
                 yield Check(f"{name}: each allowed label is reached", partial(self._reached, near))
+        if listed := self._subject.saved.reasons:
+            yield from Listing(self._subject, self._rules, listed).checks()
 
     def _allowed_of(self, entry: Entry) -> dict[int, set[int]]:
         subject, allowed = self._subject, {}
@@ -55,6 +59,7 @@ class Why:
             narrow = self._guarantee.scope == "input"
             require(len(labels) == 1 or not narrow, f"{entry.name} is allowed other labels")
         require(allowed, f"{entry.name} is selected, but none of its heads is")
+        subject.require_heads(entry, allowed)
         return allowed
 
     def _own(self, near: Neighbourhood) -> dict[int, set[int]]:
@@ -69,37 +74,39 @@ class Why:
             raise Refuted(f"the assumptions rule out {subject.spell(labels, self._allowed)}")
 
     def _none_to_spare(self) -> None:
-        for variable in self._allowed:
-            breaking = self._rules.breaking_with(self._allowed.keys() - {variable})
-            name = self._subject.signature.variables[variable].name
-            require(breaking is not None, f"the claim holds without {name}")
+        if (variable := self._rules.spare(self._allowed)) is not None:
+            raise Refuted(f"the claim holds without {self._subject.names([variable])}")
 
     def _fewest(self, size: int) -> None:
-        if (reason := self._rules.reason_below(size)) is not None:
-            raise Refuted(f"[{', '.join(entry.name for entry in reason)}] is a reason")
+        self._no_reason(Finder(self._subject, self._rules, by_head=False).find_within(size - 1))
 
     def _fewest_heads(self) -> None:
-        subject = self._subject
-        reason = self._rules.reason_with_fewer_heads(len(subject.selected), len(self._allowed))
-        if reason is not None:
-            names = (subject.signature.variables[each.variables[0]].name for each in reason)
-            raise Refuted(f"[{', '.join(names)}] is a reason")
+        finder = Finder(self._subject, self._rules, by_head=True)
+        finder.limit_inputs(len(self._subject.selected))
+        self._no_reason(finder.find_within(len(self._allowed) - 1))
+
+    def _no_reason(self, found: set[int] | None) -> None:
+        if found is not None:
+            raise Refuted(f"{self._subject.names(found)} is a reason")
 
     def _keeps(self, near: Neighbourhood) -> None:
-        free = near.everything - near.stated_features()
-        if not free:
-            return  # the label is the present one, even at a tie
-        milp = near.milp(free)
+        fixed = near.stated_features()
+        if free := near.everything - fixed:  # else the label is the present one, even at a tie
+            self._none_reached(near, free)
+        require(near.entry.saved.lower_bound <= len(fixed), "they are fewer than `lower_bound`")
+
+    def _none_reached(self, near: Neighbourhood, free: set[int]) -> None:
+        search = near.search(free)
         for variable, labels in self._own(near).items():
             for rival in sorted(set(range(len(near.logits_of[variable]))) - labels):
-                if milp.find(near.against(variable, labels, rival), near.margin) is not None:
+                if search.find(near.against(variable, labels, rival), near.margin) is not None:
                     raise Refuted(f"it can reach {self._spell(variable, rival)}, or nearly")
 
     def _reached(self, near: Neighbourhood) -> None:
-        milp = near.milp(near.everything - near.stated_features())
+        search = near.search(near.everything - near.stated_features())
         for variable, labels in self._own(near).items():
             for label in sorted(labels - {self._subject.labels[variable]}):
-                point = milp.find(
+                point = search.find(
                     near.against(variable, labels, label), near.margin + 2 * TOLERANCE
                 )
                 require(point is not None, f"it never reaches {self._spell(variable, label)}")

@@ -15,6 +15,7 @@ class WhyNot:
         self._guarantee = subject.saved.guarantee
         if subject.saved.change is None:
             raise Refuted("it is a why-not, but has no change")
+        require(subject.saved.reasons is None, "it is a why-not, but lists reasons why")
         self._change = subject.saved.change
         self._to = list(subject.labels)
         for entry in subject.selected:
@@ -52,8 +53,9 @@ class WhyNot:
     def _labels_do_it(self) -> None:
         subject = self._subject
         for entry in subject.selected:
-            moved = any(self._to[v] != subject.labels[v] for v in entry.variables)
+            moved = [v for v in entry.variables if self._to[v] != subject.labels[v]]
             require(moved, f"{entry.name} is selected, but keeps its label")
+            subject.require_heads(entry, moved)
         require(subject.holds(subject.assumed, self._to), "they break an assumption")
         require(subject.holds(subject.breaks, self._to), "they do not")
         require(subject.decide(self._to) == self._change.decision, "they give another decision")

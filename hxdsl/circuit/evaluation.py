@@ -1,6 +1,7 @@
 """The circuit's wires under many labelings at once."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
@@ -42,7 +43,10 @@ def decide(program: GroundProgram, relation: str, labels: Ints) -> list[Decision
     facts = program.relations[relation].facts
     rows = list(facts)
     holds = truth(program.circuit, labels, list(facts.values()))
-    return [tuple(rows[at] for at in np.flatnonzero(line).tolist()) for line in holds]
+    lines, places = np.nonzero(holds)
+    found = [rows[at] for at in places.tolist()]
+    ends = lines.searchsorted(np.arange(len(holds) + 1)).tolist()
+    return [tuple(found[start:end]) for start, end in pairwise(ends)]
 
 
 def answer_wires(relation: Relation, decision: Decision) -> list[Wire]:

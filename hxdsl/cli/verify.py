@@ -36,6 +36,8 @@ def verify(
         for finding in result.findings:
             detail = f": {finding.detail}" if finding.detail else ""
             print(f"{finding.verdict:<9}  {finding.statement}{detail}")
+        if result.unchecked:
+            print(f"{'unchecked':<9}  {', '.join(result.unchecked)}: no part of the guarantee")
         print(_SUMMARIES[result.verdict])
     if result.verdict != "confirmed":
         raise typer.Exit(1)

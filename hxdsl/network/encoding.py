@@ -4,13 +4,16 @@ Solvers treat a very narrow range as a constant, and drop very small coefficient
 input and each ReLU's sum is scaled to a range of 1, and all that is constant is substituted away.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 
 from hxdsl.arrays import Bools, Floats, Ints
-from hxdsl.network.layers import MaxPool, Network, Relu
+from hxdsl.network.layers import Layer, MaxPool, Network, Relu
 from hxdsl.network.matrices import Linear, pool_groups, sparse
 
 _NEGLIGIBLE = 1e-12  # a ReLU that has only this share of its range on one side is linear
@@ -57,8 +60,9 @@ class Encoding:
         self._moving = np.flatnonzero(high > low)
         self.inputs = self.variables = len(self._moving)
         self._sums: list[Forms] = []
+        self._peaks: list[Forms] = []
         values = Forms(diagonal(high - low)[:, self._moving], low, low, high)
-        for layer in network.layers:
+        for layer in _pools_first(network.layers):
             if isinstance(layer, Relu):
                 values = self._relu(values)
             elif isinstance(layer, MaxPool):
@@ -72,18 +76,32 @@ class Encoding:
         """Each variable lies between 0 and this, which is at most 1."""
         return np.concatenate([np.ones(self.inputs), *(part.high for part in self._sums)])
 
-    @property
+    @cached_property
     def sums(self) -> Forms:
         """What the ReLUs of unknown sign read. Each spans a length of 1 around 0."""
-        parts = self._sums or [self._logits.take(np.arange(0))]
-        matrix = vstack([_widened(part.matrix, self.variables) for part in parts], format="csr")
-        columns = zip(*((part.constant, part.low, part.high) for part in parts), strict=True)
-        return self._over_variables(Forms(matrix, *map(np.concatenate, columns)))
+        return self._stacked(self._sums)
+
+    @cached_property
+    def peaks(self) -> Forms:
+        """Maxima, whose `high` is lower than a solver would find by relaxing their ReLUs."""
+        return self._stacked(self._peaks)
+
+    @property
+    def stages(self) -> list[range]:
+        """Runs of `sums`, each of which reads only the inputs and the ReLUs of earlier runs."""
+        ends = accumulate((len(part.low) for part in self._sums), initial=0)
+        return [range(first, end) for first, end in pairwise(ends) if end > first]
 
     def differences(self, pairs: Ints) -> Forms:
         """`logits[a] - logits[b]` for each row (a, b)."""
         first, second = (self._logits.take(rows) for rows in pairs.T)
         return self._over_variables(self._tightened(first.plus(second, -1.0)))
+
+    def _stacked(self, parts: list[Forms]) -> Forms:
+        parts = parts or [self._logits.take(np.arange(0))]
+        matrix = vstack([_widened(part.matrix, self.variables) for part in parts], format="csr")
+        columns = zip(*((part.constant, part.low, part.high) for part in parts), strict=True)
+        return self._over_variables(Forms(matrix, *map(np.concatenate, columns)))
 
     def _over_variables(self, forms: Forms) -> Forms:
         """While they are built, forms are over each variable's share of its top."""
@@ -125,15 +143,26 @@ class Encoding:
         return Forms(matrix, values.constant * on, values.low.clip(0), values.high.clip(0))
 
     def _pool(self, values: Forms, groups: Ints) -> Forms:
-        """max(a, b) = a + relu(b - a)."""
-        first, *others = np.where(groups < 0, groups.max(axis=1, keepdims=True), groups).T
-        best = values.take(first)
-        for rows in others:
-            other = values.take(rows)
-            low, high = np.maximum(best.low, other.low), np.maximum(best.high, other.high)
-            raised = best.plus(self._relu(other.plus(best, -1.0)), 1.0)
-            best = Forms(raised.matrix, raised.constant, low, high)
-        return best
+        """A tournament, where max(a, b) = a + relu(b - a)."""
+        cells = np.where(groups < 0, groups.max(axis=1, keepdims=True), groups)
+        values = self._tightened(values)
+        entrants = [values.take(rows) for rows in cells.T]
+        while len(entrants) > 1:
+            a, b, *waiting = entrants
+            raised = a.plus(self._relu(b.plus(a, -1.0)), 1.0)
+            best = replace(raised, low=np.maximum(a.low, b.low), high=np.maximum(a.high, b.high))
+            self._peaks.append(best.take(raised.high > best.high))
+            entrants = [*waiting, best]
+        return entrants[0]
+
+
+def _pools_first(layers: Sequence[Layer]) -> list[Layer]:
+    """A ReLU after a maximum is the same as one before it, and there are fewer of them."""
+    ordered = list(layers)
+    for at in range(len(ordered) - 1):
+        if isinstance(ordered[at], Relu) and isinstance(ordered[at + 1], MaxPool):
+            ordered[at : at + 2] = ordered[at + 1], ordered[at]
+    return ordered
 
 
 def diagonal(values: Floats) -> csr_array:

@@ -58,3 +58,10 @@ def remove_feature(entry):
     """With its witness, so that only the solver can notice."""
     set_witness_points(entry, witness_points(entry)[1:])
     entry["features"].remove(entry["witnesses"].pop(0)["feature"])
+
+
+def places(content):
+    for key in content if isinstance(content, dict) else range(len(content)):
+        yield content, key
+        if isinstance(content[key], dict | list):
+            yield from places(content[key])

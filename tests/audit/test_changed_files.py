@@ -80,6 +80,7 @@ def first(**changes):
         (first(features=None), "has no features"),
         (first(features=[0, 1, 2, 3]), "moves another fixed feature"),
         (first(features=[4]), "does not exist"),
+        (first(lower_bound=4), "fewer than `lower_bound`"),
         (first(undecided=[4]), "undecided"),
         (first(near_tie=True, features=[0, 1, 2, 3]), "not within the margin"),
         (first(witness_points="AAAA"), "cannot be unpacked"),
@@ -164,6 +165,7 @@ def test_the_command(hxc, tmp_path):
     assert hxc("explain", "m.hx", "x=.9,.8,.7,.6", "--save", "a.json").returncode == 0
     confirmed = hxc("verify", "build/m", "a.json")
     assert confirmed.returncode == 0 and "Confirmed" in confirmed.stdout
+    assert "unchecked  lower_bound" in confirmed.stdout
     saved = json.loads((tmp_path / "a.json").read_text())
     remove_feature(saved["inputs"][0])
     (tmp_path / "a.json").write_text(json.dumps(saved))

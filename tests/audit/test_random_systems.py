@@ -7,7 +7,7 @@ import pytest
 
 from hxdsl.errors import HxError
 from hxdsl.explain import to_json
-from tests.audit.saving import audited, random_explanation, refutation, remove_feature
+from tests.audit.saving import audited, places, random_explanation, refutation, remove_feature
 from tests.explain.systems import BruteForce
 
 SEEDS = range(40)
@@ -76,6 +76,7 @@ def test_selecting_every_input_is_neither_minimal_nor_smallest(seed, tmp_path):
     for entry in saved["inputs"]:
         label = entry["label"]
         heads = isinstance(label, dict) and "h0" in label
+        entry.pop("heads", None)
         entry |= {"selected": True, "allowed": {h: [label[h]] for h in label} if heads else [label]}
     assert audited(bundle, saved, tmp_path).verdict == "confirmed"
     facts = {
@@ -124,13 +125,6 @@ def test_a_why_not_cannot_overstate(seed, tmp_path):
 JUNK = [None, True, -1, 0, 1, 10**30, 0.5, float("nan"), "x", [], [0], [[1]], [None], {}, {"h0": 9}]
 
 
-def places(content):
-    for key in content if isinstance(content, dict) else range(len(content)):
-        yield content, key
-        if isinstance(content[key], dict | list):
-            yield from places(content[key])
-
-
 @pytest.mark.parametrize("seed", range(12))
 def test_junk_anywhere_gets_a_verdict_or_an_error(seed, tmp_path):
     bundle, result = random_explanation(seed, {"why_not": seed % 3 == 0})
@@ -144,3 +138,39 @@ def test_junk_anywhere_gets_a_verdict_or_an_error(seed, tmp_path):
         except HxError:
             outcomes.add("damaged")
     assert {"refuted", "damaged"} <= outcomes
+
+
+def changed_lists(listed, names, rng):
+    """Each says something other than `listed`, which may still be true."""
+    found, name = listed["found"], rng.choice(names)
+    yield {"complete": True}
+    yield {"found": found[1:]}
+    yield {"found": found[1:], "complete": False}
+    yield {"found": found[::-1]}
+    yield {"found": [sorted({name}.symmetric_difference(found[0]))], "complete": False}
+    for key in ("in_every", "in_none"):
+        yield {key: sorted({name}.symmetric_difference(listed[key]))}
+    yield {"found": [], "complete": False, "in_none": [name]}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_lists_of_reasons_are_judged_as_by_brute_force(seed, tmp_path):
+    bundle, result = random_explanation(seed, {"reasons": 2}, neural="none")
+    saved, truth = without_boasts(result.to_saved()), BruteForce(bundle, result)
+    named = {truth.signature.variables[v].name: v for v in truth.free}
+    reasons = truth.reasons()
+
+    def is_true(found, complete, in_order, in_every, in_none):
+        sets = [frozenset(map(named.get, names)) for names in found]
+        return (
+            set(sets) <= set(reasons)
+            and (len(sets) == len(reasons) or not complete)
+            and list(map(truth.cost, sets)) == sorted(map(truth.cost, reasons))[: len(sets)]
+            and set(map(named.get, in_every)) == frozenset.intersection(*reasons)
+            and frozenset.union(*reasons).isdisjoint(map(named.get, in_none))
+        )
+
+    for change in [{}, *changed_lists(saved["reasons"], list(named), random.Random(seed))]:
+        listed = saved["reasons"] | change
+        verdict = audited(bundle, saved | {"reasons": listed}, tmp_path).verdict
+        assert verdict == ("confirmed" if is_true(**listed) else "refuted"), change

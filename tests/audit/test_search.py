@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from hxdsl.audit.milp import Milp
+from hxdsl.audit.search import Search
 from hxdsl.audit.verdicts import Clock
 from hxdsl.network.layers import Network, Relu
 from hxdsl.verifier.prover import BuiltinProver
@@ -14,12 +14,12 @@ from tests.verifier.cases import dense, random_case
 @pytest.mark.parametrize("seed", range(80))
 def test_the_least_gap_agrees_with_samples_and_branch_and_bound(seed):
     region, _ = random_case(seed)
-    milp = Milp(region.network, region.low, region.high, Clock(math.inf))
+    search = Search(region.network, region.low, region.high, Clock(math.inf))
     samples = np.random.default_rng(seed).uniform(region.low, region.high, (500, len(region.low)))
     logits = region.network.logits(samples)
     least = float((logits[:, 0] - logits[:, 1]).min())
     for ceiling in (least + 1e-4, least - 0.01, least - 0.3):
-        point = milp.find([(0, 1)], ceiling)
+        point = search.find([(0, 1)], ceiling)
         prover = BuiltinProver(Query(region, ((Contest((0,), 1),),), ceiling), Stop())
         verdict = prover.check(np.ones(region.features, bool), 1e9).verdict
         assert verdict is (Verdict.PROVED if point is None else Verdict.REFUTED)
@@ -35,12 +35,12 @@ def test_keeping_any_one_feature_home_equals_trying_each(seed):
     network = Network(8, (next(layers), Relu(), next(layers)))
     home, free = rng.random((4, 2)), np.array([0, 1, 3])
 
-    def milp(features, **options):
+    def search(features, **options):
         moves = 0.4 * np.isin(range(4), features)[:, None]
         low, high = (np.clip(home + way * moves, 0, 1).ravel() for way in (-1, 1))
-        return Milp(network, low, high, clock, **options)
+        return Search(network, low, high, clock, **options)
 
-    each, joint = [milp(free[free != kept]) for kept in free], milp(free, home=home)
+    each, joint = [search(free[free != kept]) for kept in free], search(free, home=home)
     for drop in (0.2, 0.7, 1.5, 4):
         ceiling = -np.diff(network.logits(home.ravel()))[0] - drop
         point = joint.find([(0, 1)], ceiling)
