@@ -1,5 +1,6 @@
 """The language server: `Analysis` spoken in the protocol's terms."""
 
+import asyncio
 import re
 from bisect import bisect_right
 from importlib.metadata import version
@@ -22,6 +23,8 @@ _KINDS = {
     "relation": types.CompletionItemKind.Function,
     "constant": types.CompletionItemKind.Constant,
 }
+_LONG = 50_000  # characters, which take about as long to analyse as a key to type
+_PAUSE = 0.005  # seconds, in which edits that queued up during an analysis arrive
 _Changed = types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams
 _Pointed = types.HoverParams | types.DefinitionParams | types.CompletionParams
 
@@ -32,8 +35,27 @@ class Server(LanguageServer):
         whole = types.TextDocumentSyncKind.Full
         super().__init__("hxdsl", version("hxdsl"), text_document_sync_kind=whole)
         self.analyses: dict[str, Analysis] = {}
+        self._due: dict[str, asyncio.TimerHandle] = {}
+
+    def analyse_soon(self, uri: str) -> None:
+        """A long file keeps up with typing, as only the last of a burst of edits is analysed."""
+        self.cancel(uri)
+        if len(self.workspace.get_text_document(uri).source) < _LONG:
+            self.analyse(uri)
+        else:
+            self._due[uri] = asyncio.get_running_loop().call_later(_PAUSE, self.analyse, uri)
+
+    def cancel(self, uri: str) -> None:
+        if due := self._due.pop(uri, None):
+            due.cancel()
+
+    def current(self, uri: str) -> Analysis:
+        if uri in self._due or uri not in self.analyses:
+            self.analyse(uri)
+        return self.analyses[uri]
 
     def analyse(self, uri: str) -> None:
+        self.cancel(uri)
         document = self.workspace.get_text_document(uri)
         text = re.sub(r"\r\n?", "\n", document.source)
         source = Source(document.path, re.sub("^\ufeff", " ", text))
@@ -45,9 +67,7 @@ class Server(LanguageServer):
 
     def pointed(self, params: _Pointed) -> tuple[Analysis, int]:
         """The file, and the cursor's offset in its text."""
-        if params.text_document.uri not in self.analyses:
-            self.analyse(params.text_document.uri)
-        analysis, position = self.analyses[params.text_document.uri], params.position
+        analysis, position = self.current(params.text_document.uri), params.position
         lines = analysis.source.text.split("\n")
         units = accumulate(map(self._units, analysis.source.line(position.line + 1)))
         before = sum(len(line) + 1 for line in lines[: position.line])
@@ -91,17 +111,18 @@ def _mention(name: str, source: Source) -> Span:
 
 
 def _changed(server: Server, params: _Changed) -> None:
-    server.analyse(params.text_document.uri)
+    server.analyse_soon(params.text_document.uri)
 
 
 def _saved(server: Server, _: types.DidSaveTextDocumentParams) -> None:
     """Any open spec may name the saved file."""
     for uri in list(server.analyses):
-        server.analyse(uri)
+        server.analyse_soon(uri)
 
 
 def _closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
     uri = params.text_document.uri
+    server.cancel(uri)
     server.analyses.pop(uri, None)
     server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
@@ -132,7 +153,7 @@ def _completion(server: Server, params: types.CompletionParams) -> list[types.Co
 
 
 def _format(server: Server, params: types.DocumentFormattingParams) -> list[types.TextEdit]:
-    source = server.analyses[params.text_document.uri].source
+    source = server.current(params.text_document.uri).source
     try:
         text = format_source(source)
     except HxError:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator
+from itertools import islice
 
 from hxdsl.errors import Diagnostic, did_you_mean
 from hxdsl.logic.checker import CheckedProgram
@@ -11,8 +12,16 @@ from hxdsl.spec.model import Columns, InputSpec
 from hxdsl.syntax.scallop import tree
 from hxdsl.values import Value
 
+_MOST = 10  # of a kind, as each one searches all names for a hint
 
-def unfed(checked: CheckedProgram) -> Iterator[Diagnostic]:
+
+def doubts(checked: CheckedProgram, inputs: Iterable[InputSpec]) -> Iterator[Diagnostic]:
+    yield from islice(_unfed(checked), _MOST)
+    yield from checked.warnings
+    yield from islice(_unmatched(checked, inputs), _MOST)
+
+
+def _unfed(checked: CheckedProgram) -> Iterator[Diagnostic]:
     """Relations that have a type and nothing else, as when an input goes by another name."""
     fed = {definition.relation for stratum in checked.strata for definition in stratum.definitions}
     for name, span in checked.spans.items():
@@ -21,7 +30,7 @@ def unfed(checked: CheckedProgram) -> Iterator[Diagnostic]:
             yield Diagnostic(span, f"no input or rule gives `{name}`", hint, "warning")
 
 
-def unmatched(checked: CheckedProgram, inputs: Iterable[InputSpec]) -> Iterator[Diagnostic]:
+def _unmatched(checked: CheckedProgram, inputs: Iterable[InputSpec]) -> Iterator[Diagnostic]:
     """Text that a rule asks of an input which never gives it, as when a label is mistyped."""
     known = {name: set(texts) for spec in inputs for name, texts in _texts(spec)}
     for item in checked.items if known else ():

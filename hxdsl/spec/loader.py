@@ -9,7 +9,7 @@ from typing import TypeVar
 from hxdsl.errors import Diagnostic, Source, Span
 from hxdsl.logic.sources import read_source
 from hxdsl.spec import vocabulary
-from hxdsl.spec.doubts import unfed, unmatched
+from hxdsl.spec.doubts import doubts
 from hxdsl.spec.forms import Arguments, Form
 from hxdsl.spec.inputs import check_input, check_sizes
 from hxdsl.spec.mistakes import Mistakes
@@ -202,8 +202,7 @@ class Checker:
                 hint = f"to build, add `data {{ {name} = … }}` or `weights`"
                 yield Diagnostic(network.span, f"`{name}` has no data to train on", hint, "warning")
         if self.rules:
-            yield from (*unfed(self.rules.checked), *self.rules.checked.warnings)
-            yield from unmatched(self.rules.checked, filter(None, self.inputs.values()))
+            yield from doubts(self.rules.checked, filter(None, self.inputs.values()))
 
 
 def _only_for(networks: dict[str, NetworkSpec], data: Data) -> Data:

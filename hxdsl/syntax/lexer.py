@@ -43,7 +43,7 @@ class Lexer:
             **tables["patterns"],
             UNCLOSED_COMMENT: r"/\*[\s\S]*",
             "word": "|".join(map(re.escape, self._words)),
-            STRAY: r"\S",
+            STRAY: r'\\"|\S',  # or each escaped quote of an unclosed string would start another
             "nothing": "$",
         }
         groups = (f"(?P<{name}>{pattern})" for name, pattern in options.items())

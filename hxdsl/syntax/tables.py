@@ -7,14 +7,13 @@ one, `python -m hxdsl.syntax.tables` stores them again; until then they are made
 import json
 from collections import defaultdict
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypedDict
 from zlib import crc32
 
-from hxdsl import grammar
-
 GRAMMARS = ("hx", "scallop")
-_FOLDER = Path(grammar.__file__).parent
+_FOLDER = Path(import_module("hxdsl.grammar").__path__[0])
 
 
 class Rule(TypedDict):

@@ -24,6 +24,8 @@ GROUNDED = {
     "formula of up to 7 symbols": rules.formula(7),
     "adding two 15-digit numbers": rules.addition(15),
     "9x9 Sudoku check": rules.sudoku(3),
+    "comparing two inputs of 500 labels": rules.comparison(500),
+    "checksum of 500 digits": rules.checksum(500),
 }
 PLAIN = {
     "closure: 440 edges, 97,020 paths": rules.closure(440, 440),

@@ -20,6 +20,10 @@ class Editor(LanguageClient):
 
     async def write(self, uri, text):
         """Open or change a file, and wait for its diagnostics."""
+        self.send(uri, text)
+        return await asyncio.wait_for(self.published.get(), 60)
+
+    def send(self, uri, text):
         version = self.versions[uri] = self.versions.get(uri, 0) + 1
         if version == 1:
             item = types.TextDocumentItem(uri, "hxdsl", version, text)
@@ -28,7 +32,6 @@ class Editor(LanguageClient):
             document = types.VersionedTextDocumentIdentifier(version=version, uri=uri)
             change = types.TextDocumentContentChangeWholeDocument(text)
             self.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
-        return await asyncio.wait_for(self.published.get(), 60)
 
     async def hover(self, uri, *at):
         return await self.text_document_hover_async(types.HoverParams(*_pointing(uri, *at)))

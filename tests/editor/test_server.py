@@ -57,3 +57,15 @@ async def edit(folder):
 
 def test_a_real_client_gets_utf16_positions(tmp_path):
     asyncio.run(edit(tmp_path))
+
+
+async def burst(uri):
+    rules = "".join(f"rel r{n}(x + 1) = r{n}(x), x < 9\n" for n in range(1600))
+    async with connected() as editor:
+        for number in range(4):
+            editor.send(uri, f"rel last{number}(1)\n{rules}")
+        assert "last3(i32)" in (await editor.hover(uri, 0, 6)).contents.value
+
+
+def test_a_long_file_answers_from_the_last_of_a_burst_of_edits(tmp_path):
+    asyncio.run(burst((tmp_path / "long.scl").as_uri()))

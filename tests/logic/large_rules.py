@@ -87,6 +87,21 @@ def sudoku(box):
     return text, {"cell": ((box**2, box**2), list(range(1, box**2 + 1)))}
 
 
+def comparison(n):
+    return "rel answer() = left(a), right(b), a < b", {
+        side: ((), list(range(n))) for side in ("left", "right")
+    }
+
+
+def checksum(n):
+    text = f"""
+    rel rest(0, 0)
+    rel rest(i + 1, (r + v) % 7) = rest(i, r), digit(i, v)
+    rel answer(r) = rest({n}, r)
+    """
+    return text, {"digit": ((n,), DIGITS)}
+
+
 def closure(edges, length=10):
     """Plain facts: chains of `length` edges."""
     pairs = ", ".join(f"({n + n // length}, {n + n // length + 1})" for n in range(edges))

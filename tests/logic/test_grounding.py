@@ -193,14 +193,12 @@ def test_the_limits_on_facts_and_on_the_size_of_a_rule(monkeypatch):
 
 def test_comparing_two_inputs_takes_gates_in_proportion_to_their_labels():
     labels = drawn(100, 2)
-    task = "rel answer() = n(0, a), n(1, b), a < b", {"n": ((2,), list(range(100)))}
-    gates, found = answers(task, labels)
+    gates, found = answers(rules.comparison(100), labels)
     assert [bool(rows) for rows in found] == [a < b for a, b in labels]
     assert gates < 200
 
 
 def test_a_long_checksum():
-    text = "rel s(0, 0) rel s(i + 1, (t + v) % 7) = s(i, t), d(i, v) rel answer(t) = s(200, t)"
-    digits = drawn(3, 200)
-    _, found = answers((text, {"d": ((200,), [0, 1, 2])}), digits)
+    digits = drawn(10, 200)
+    _, found = answers(rules.checksum(200), digits)
     assert found == [{(total % 7,)} for total in digits.sum(1)]

@@ -202,3 +202,16 @@ def test_a_relation_may_be_transitive_in_two_ways():
     rel p(k, a, c) = p(k, a, b), p(k, b, c)
     """)
     assert found["p"] == [(1, 2, 3), (1, 2, 4), (1, 3, 4), (1, 5, 3), (1, 5, 4), (2, 5, 3)]
+
+
+def test_a_flood_of_mistakes_is_cut_short():
+    found = mistakes("".join(f"rel r{n}(x) = q{n}(x)\n" for n in range(1000)), crisp=True)
+    assert found == [(n + 1, 12 + len(str(n)), f"unknown relation `q{n}`") for n in range(100)]
+
+
+def test_a_file_of_too_many_facts_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
+    (tmp_path / "e.csv").write_text("not a number\n" * 4)
+    monkeypatch.setenv("HXDSL_MAX_GROUND_FACTS", "3")
+    monkeypatch.chdir(tmp_path)
+    ((*_, message),) = mistakes('@file("e.csv") type e(i32)')
+    assert "e.csv: more than 3 ground facts" in message

@@ -34,3 +34,9 @@ def test_a_mistake_goes_to_standard_error_with_status_2(hxc, tmp_path):
     done = hxc("run", "p.scl", "--json")
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("p.scl:1:9: error: unexpected `.`\n  rel a(1).\n")
+
+
+def test_check_takes_a_plain_program(hxc, tmp_path):
+    (tmp_path / "A.SCL").write_text("rel a(x) = b(x, y), z > 1")
+    run = hxc("check", "A.SCL")
+    assert run.returncode == 2 and "A.SCL:1:21: error: `z` is never given a value" in run.stderr

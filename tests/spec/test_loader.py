@@ -143,3 +143,24 @@ def test_the_reference_names_every_word_and_its_examples_check():
     assert [word for form in forms for word in words_of(form) if word not in code] == []
     examples = [part.split("```")[0] for part in page.split("```hx")[1:]]
     assert [checked(example).output for example in examples] == ["total", "raised"]
+
+
+@pytest.mark.parametrize(
+    ("body", "doubted"),
+    [
+        ('light("rde")', True),
+        ('light(c), c == "rde"', True),
+        ('exists(c: light(c), c != "rde")', True),
+        ('light(c), c == "red"', False),
+        ('(light(c) or other(c)), c == "rde"', False),
+    ],
+)
+def test_a_mistyped_label_is_noticed(body, doubted):
+    rules = f'rel other = {{"rde"}} rel stop() = {body}'
+    spec = checked(f'input light: ["red", "green"] rules {{ {rules} }} output stop')
+    assert [warning.hint for warning in spec.warnings] == ["did you mean `red`?"] * doubted
+
+
+def test_an_unclosed_string_of_escaped_quotes_is_scanned_once():
+    with pytest.raises(SourceError, match="this string is never closed"):
+        checked('input x: 0..1 output a rules { rel a("' + '\\"' * 30_000 + ") }")

@@ -5,6 +5,7 @@ import re
 # Comments, strings and characters: a bracket or a keyword inside one is only text.
 OPAQUE = (
     r"""(?=[/"'std])"""  # one test where none starts, in place of six
+    r"(?<![^/]\\)"  # or each escaped quote of an unclosed string would start another
     r"(?://[^\n]*|/\*.*?(?:\*/|\Z)"
     r'|"""(?:[^"\\]|\\.|"(?!""))*+"""|\b[std]"[^"]*+"|"(?:[^"\\]|\\.)*+"'
     r"|'(?:[^'\\]|\\.)')"

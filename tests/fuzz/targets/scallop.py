@@ -13,25 +13,24 @@ from hxdsl.logic.results import as_json_text, as_scallop_text
 from hxdsl.syntax.formatter import format_source
 from hxdsl.syntax.scallop.parser import parse_scallop
 from tests.logic.optional_facts import assert_grounding_agrees_with_running
+from tests.syntax.edits import Edits
 
 CASES = Path(__file__).parents[2] / "logic" / "cases"
 SMALL = {"HXDSL_MAX_GROUND_STEPS": "60000"}
-
-
-def seeds():
-    texts = (p.read_bytes() for p in sorted(CASES.glob("*.scl")) if "reject" not in p.name)
-    return [text for text in texts if b"import " not in text]
+TEXTS = (p.read_text("utf-8") for p in sorted(CASES.glob("*.scl")) if "reject" not in p.name)
+EDITS = Edits([text for text in TEXTS if "import " not in text])
+seeds = EDITS.seeds
 
 
 @patch.dict(os.environ, SMALL)
 def attempt(data, folder):
-    source = Source(str(folder / "fuzzed.scl"), data.decode(errors="replace"))
+    source = Source(str(folder / "fuzzed.scl"), EDITS.text(data))
     checked = check(parse_scallop(source), crisp=False)
     relations = evaluate(checked)
     as_json_text(relations, checked.types)
     as_scallop_text(relations, checked.types)
     try:
-        match len(data) % 3:
+        match sum(data) % 3:
             case 0:
                 assert_printing_keeps(relations, checked, source)
             case 1:
