@@ -133,5 +133,5 @@ def read_saved(path: Path) -> Saved:
         raise HxError(f"{path}: is not a saved explanation; write one with `hxc explain --save`")
     try:
         return msgspec.convert(content, Saved)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:
         raise HxError(f"{path}: is damaged: {error}") from None

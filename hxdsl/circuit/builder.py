@@ -1,6 +1,5 @@
 """Builds a circuit in which equal gates are shared and impossible ones are FALSE."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain
@@ -118,7 +117,7 @@ class Builder:
         return bool(mask + self._lowest_bits & self._guard_bits)
 
     def _variable_of(self, leaf: Wire) -> int:
-        return bisect_right(self._base.first_leaves, leaf >> 1) - 1
+        return self._base.variable_of(leaf >> 1)
 
     def _agree(self, wires: Iterable[Wire]) -> bool:
         """Whether the leaves among distinct wires leave each variable a label."""

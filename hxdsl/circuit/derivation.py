@@ -99,6 +99,7 @@ class _Reasons:
         for position, numbers in enumerate(trace.numbers.values()):
             self._places[numbers, 0], self._places[numbers, 1] = position, np.arange(len(numbers))
         self._rows = cache(lambda name: list(program.relations[name].facts))
+        self._bodies = cache(trace.bodies)
         self.behind = cache(self._behind)
 
     def node(self, fact: int) -> Derivation:
@@ -113,7 +114,7 @@ class _Reasons:
         if role != Role.INPUT:
             return Derivation(text, holds, "rule")
         leaf = self._trace.wires[fact] // 2
-        variable = int(np.searchsorted(self._program.circuit.first_leaves, leaf, "right")) - 1
+        variable = self._program.circuit.variable_of(int(leaf))
         return Derivation(text, holds, "input", variable=variable)
 
     def _is_shown(self, fact: int) -> bool:
@@ -141,13 +142,13 @@ class _Reasons:
 
     def _topics(self, fact: int) -> list[_Topic]:
         """A fact that does not hold is spoken of once for each rule that could give it."""
-        rules = set() if self._holds[fact] else {rule for rule, _ in self._trace.bodies(fact)}
+        rules = set() if self._holds[fact] else {rule for rule, _ in self._bodies(fact)}
         ordered = sorted(rules, key=lambda rule: self._trace.rules[rule].line)
         return [(fact, rule) for rule in ordered] or [(fact, None)]
 
     def _direct(self, fact: int, only: int | None = None) -> tuple[int | None, list[int]]:
         role, holds = self._roles[fact], self._holds[fact]
-        bodies = [body for body in self._trace.bodies(fact) if only in (None, body[0])]
+        bodies = [body for body in self._bodies(fact) if only in (None, body[0])]
         if not bodies:
             return None, []
         rule, premises = bodies[0]
@@ -188,7 +189,7 @@ class _Reasons:
         pending, seen = [goal], {goal}
         while pending and goal not in self._proofs:
             fact = pending.pop()
-            for body in self._trace.bodies(fact):
+            for body in self._bodies(fact):
                 if all(map(self._is_true, body[1])):
                     unproved = {p // 2 for p in body[1] if self._needs_proof(p)}
                     for premise in unproved:

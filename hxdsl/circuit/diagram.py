@@ -36,7 +36,7 @@ class Diagram:
         """The probability of each root, from those of each variable's labels."""
         values = np.zeros(self.nodes)
         values[1] = 1.0
-        for level, variable in enumerate(self.order):
+        for level in np.flatnonzero(np.diff(self.level_starts)).tolist():
             first, end = self.level_starts[level : level + 2]
-            values[first:end] = values[self.level(level)] @ labels[variable]
+            values[first:end] = values[self.level(level)] @ labels[self.order[level]]
         return values[self.roots]

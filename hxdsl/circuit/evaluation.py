@@ -29,10 +29,10 @@ def truth_after(
     return _run(circuit, usual, np.ascontiguousarray(usual[variables]), gained, [wire])[:, 0]
 
 
-def warm_up(circuit: Circuit, evaluations: int) -> None:
+def warm_up(circuit: Circuit, evaluations: float) -> None:
     """Load now the kernels that so many evaluations would call for, so that no clock pays."""
     passes.evaluate.expect(evaluations * circuit.steps)
-    passes.mark_operands.expect(3 * circuit.steps)
+    passes.mark_operands.expect(evaluations * circuit.steps / 10)
     toy, wire = Circuit((), np.zeros(1, np.int32), np.zeros(0, np.int32)).with_gate([])
     truth(toy, np.zeros((1, 0), np.int64), [wire])
     toy.reach([wire])

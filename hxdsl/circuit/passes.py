@@ -27,7 +27,7 @@ class Pass:
         else:
             self._loop(*(array.data for array in arrays))  # plain numbers, not NumPy's
 
-    def expect(self, steps: int) -> None:
+    def expect(self, steps: float) -> None:
         """Use the kernel from the next call on, if so many more steps would bring it in."""
         if steps > self._patience:
             self._patience = -1

@@ -1,7 +1,6 @@
 """The rules once grounded: every fact that can hold, and the wire that says when."""
 
 import json
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,7 +41,7 @@ class GroundProgram:
         for name in self.input_relations:
             for row, wire in self.relations[name].facts.items():
                 if wire > TRUE and wire // 2 < self.circuit.first_gate:
-                    variable = bisect_right(first_leaves, wire // 2) - 1
+                    variable = self.circuit.variable_of(wire // 2)
                     facts.append(InputFact(name, row, variable, wire // 2 - first_leaves[variable]))
         return tuple(facts)
 

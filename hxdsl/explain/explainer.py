@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from importlib import import_module
+from math import inf
 
 import numpy as np
 
@@ -121,7 +122,8 @@ class Explainer:
 
     def _load(self, policy: Policy) -> Engine | None:
         bundle = self.bundle
-        warm_up(bundle.program.circuit, EVALUATIONS)
+        proving = policy.neural == "formal" and bool(bundle.networks)  # which loads Numba anyway
+        warm_up(bundle.program.circuit, inf if proving else EVALUATIONS)
         if policy.neural != "formal":
             if policy.symbolic == "fewest_pixels":
                 raise HxError("`symbolic = fewest_pixels` needs `neural = formal`")
@@ -140,7 +142,7 @@ class Explainer:
 
             require_marabou()
             return MarabouProver
-        if bundle.networks:
+        if proving:
             from hxdsl.verifier.warm_up import warm_up as warm_up_verifier
 
             warm_up_verifier()

@@ -6,7 +6,7 @@ import heapq
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -75,10 +75,12 @@ def likeliest(
 
     A best-first search: no decision is likelier than a part that holds it.
     """
-    (total,) = _weigh(forest, [[]], chances)
+    total, *lacking = _weigh(forest, [[], *([wire ^ 1] for _, wire in rows)], chances)
+    certain = tuple(row for (row, _), chance in zip(rows, lacking, strict=True) if not chance)
+    rows = tuple(compress(rows, lacking))
     last_step = forest.steps + limits.DIAGRAM_STEPS.value
     found: list[tuple[Decision, float]] = []
-    parts = [_Part(-total, (), (), rows)]
+    parts = [_Part(-total, certain, (), rows)]
     while parts and len(found) < count:
         part = heapq.heappop(parts)
         if forest.steps > last_step:

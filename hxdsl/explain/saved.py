@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import zlib
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,22 +42,25 @@ def write(result: Explanation, path: Path) -> None:
 def _evidence(result: Explanation, reason: InputReason, value: Floats) -> Json:
     evidence: Json = {}
     if reason.witnesses:
-        witnesses = [(feature, reason.witnesses[feature]) for feature in sorted(reason.witnesses)]
-        evidence["witnesses"] = [
-            {
-                "feature": feature,
-                "label": to_json.labels(result.plan.signature, reason.input, witness.labels),
-                "near_tie": witness.near_tie,
-            }
-            for feature, witness in witnesses
-        ]
-        evidence["witness_points"] = _pack([witness.point for _, witness in witnesses], value)
+        listed: list[Json] = []
+
+        def points() -> Iterator[Floats]:
+            """One at a time, as each is built on look-up and all together can fill the memory."""
+            for feature in sorted(reason.witnesses):
+                witness = reason.witnesses[feature]
+                label = to_json.labels(result.plan.signature, reason.input, witness.labels)
+                listed.append({"feature": feature, "label": label, "near_tie": witness.near_tie})
+                yield witness.point
+
+        evidence = {"witnesses": listed, "witness_points": _pack(points(), value)}
     if isinstance(reason.changed, np.ndarray):
         evidence["to_value"] = reason.changed.tolist()
     return evidence
 
 
-def _pack(points: Sequence[Floats], value: Floats) -> str:
+def _pack(points: Iterable[Floats], value: Floats) -> str:
     """Each point's bits XOR those of the one before: neighbours differ little, so it deflates."""
-    bits = np.array([value, *points], dtype="<f8").view("<u8")
-    return b64encode(zlib.compress((bits[1:] ^ bits[:-1]).tobytes())).decode("ascii")
+    deflater = zlib.compressobj(3)  # higher levels take several times as long
+    bits = (np.asarray(point, "<f8").view("<u8") for point in chain([value], points))
+    parts = [deflater.compress((after ^ before).tobytes()) for before, after in pairwise(bits)]
+    return b64encode(b"".join([*parts, deflater.flush()])).decode("ascii")

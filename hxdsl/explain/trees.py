@@ -40,7 +40,7 @@ def _doubts(program: GroundProgram, case: Case, selected: Collection[int]) -> In
             trials[1:, variable] = rng.integers(len(choices), size=TRIALS)
     holds = truth(circuit, trials, wires)
     # The trials can miss one label of many, so each input outside the reason counts once more.
-    variables = np.searchsorted(circuit.first_leaves, wires // 2, "right") - 1
+    variables = circuit.leaf_starts.searchsorted(wires // 2, "right") - 1
     outside = np.isin(variables, [v for v in range(len(circuit.sizes)) if v not in selected])
     doubts: Ints = (holds[1:] != holds[0]).sum(axis=0) + outside
     return doubts

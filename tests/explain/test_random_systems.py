@@ -10,7 +10,7 @@ import pytest
 from hxdsl.bundle.policy import Policy
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.question import Question
-from hxdsl.explain.symbolic import neighbours, oracle
+from hxdsl.explain.symbolic import neighbours, oracle, reasons, sat
 from hxdsl.verifier.query import Region
 from hxdsl.verifier.reasons import sufficient_features
 from tests.explain.systems import FEATURES, MARGIN, BruteForce, random_system
@@ -58,6 +58,8 @@ def method(request, monkeypatch):
     """Systems this small never get past the first method, unless it is starved."""
     if request.param != "evaluation":
         monkeypatch.setattr(neighbours, "SINGLE_STEPS", 0)
+        monkeypatch.setattr(sat, "MANY", 0)
+        monkeypatch.setattr(reasons, "FEW", 0)
     if request.param == "diagram":
         monkeypatch.setattr(oracle, "ROUNDS", ((0, 1_000_000), (10_000_000, 0)))
 
@@ -65,10 +67,10 @@ def method(request, monkeypatch):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_symbolic_reason_is_smallest(seed, method):
     result, truth = explained(seed, neural="none")
-    box, reasons = box_of(result, truth), truth.reasons()
+    box, expected = box_of(result, truth), truth.reasons()
     assert result.decision == truth.rows(truth.labels)
-    assert frozenset(box) in reasons
-    assert truth.cost(box) == min(map(truth.cost, reasons))
+    assert frozenset(box) in expected
+    assert truth.cost(box) == min(map(truth.cost, expected))
     assert result.guarantee.smallest and list(result.guarantee.assumed) == truth.assumed
     assert truth.safe(box)
     for variable, labels in box.items():
@@ -107,9 +109,9 @@ def test_threads_change_nothing(seed):
     assert timeless(1) == timeless(3)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", SEEDS[:24])
 @pytest.mark.parametrize("count", ["all", 2])
-def test_enumeration_is_complete_and_in_order(seed, count):
+def test_enumeration_is_complete_and_in_order(seed, count, method):
     result, truth = explained(seed, Question(reasons=count), neural="none", symbolic="minimal")
     expected, listed = truth.reasons(), result.reasons
     found = [frozenset(reason) for reason in listed.found]

@@ -70,6 +70,11 @@ class Descent:
 
     def _independent(self, read: list[int], box: Box, permits: Permits) -> dict[int, Allowed]:
         """The inputs whose permitted labels do not depend on how the earlier ones narrow."""
+        if self._case.policy.scope == "system":
+            heads = (v for index in read for v in self._case.input(index).variables if v in box)
+            hoped = box | {variable: permits.hopes(variable) for variable in heads}
+            if hoped == box or permits.safe(hoped):
+                return {index: self._allowed(index, hoped) for index in read}
         alone = {index: self._allowed(index, self._permit([index], box, permits)) for index in read}
         widest = dict(box)
         for index, allowed in alone.items():

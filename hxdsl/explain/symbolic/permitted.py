@@ -30,7 +30,7 @@ class Permits:
 
         Runs of variables are first tried with all their hopes at once, which comes to the same.
         """
-        hopes = {v: labels for v in variables if len(labels := self._hopes(v)) > len(box[v])}
+        hopes = {v: labels for v in variables if len(labels := self.hopes(v)) > len(box[v])}
         waiting, run = list(hopes), len(hopes)
         while waiting:
             if run < 2:
@@ -44,7 +44,7 @@ class Permits:
             waiting, run = waiting[run:], run * (1 + fulfilled)
         return box
 
-    def _hopes(self, variable: int) -> tuple[int, ...]:
+    def hopes(self, variable: int) -> tuple[int, ...]:
         """Its labels, but for those that are known to break the claim."""
         choices = self._goal.choices[variable]
         if self._minimal and len(choices) == 2:  # with both, the reason could spare the variable
@@ -56,13 +56,12 @@ class Permits:
         oracle, others = self._oracle, set(hopes).difference(box[variable])
         oracle.effort.left = WORK
         try:
-            oracle.effort.spend()
-            rest = self._within({v: labels for v, labels in box.items() if v != variable})
+            rest = self._within(box, but=variable)
 
             def trial() -> list[int]:
                 return rest + within(self._goal.cnf, {variable: others})
 
-            while others and self._can_break(trial()):
+            while others and oracle.sat.solve(trial()):
                 others -= set(self._goal.breaking_labels(oracle.counterexample(), variable))
             while others and variable in self._goal.constrained:
                 if (stranded := self._extensions.stranded(trial())) is None:
@@ -76,21 +75,17 @@ class Permits:
     def safe(self, box: Box) -> bool | None:
         """None past the budget."""
         self._oracle.effort.left = WORK
-        held = self._within(box)
         try:
-            if self._can_break(held):
+            held = self._within(box)
+            if self._oracle.sat.solve_under(held):
                 return False
             return not self._goal.constrained or self._extensions.stranded(held) is None
         except Spent:
             return None
 
-    def _within(self, box: Box) -> list[int]:
-        self._oracle.effort.left -= len(box)
-        return list(chain.from_iterable(map(self._held_to, box.items())))
-
-    def _can_break(self, held: list[int]) -> bool:
-        self._oracle.effort.spend()  # before a solver is loaded for nothing
-        return self._oracle.sat.solve(held)
+    def _within(self, box: Box, but: int | None = None) -> list[int]:
+        self._oracle.effort.spend(len(box))  # also before a solver is loaded for nothing
+        return [x for entry in box.items() if entry[0] != but for x in self._held_to(entry)]
 
     @cached_property
     def _extensions(self) -> "_Extensions":

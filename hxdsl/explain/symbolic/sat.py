@@ -11,6 +11,7 @@ from hxdsl.verifier.query import Stop
 
 # Work is counted in unit propagations, of which a core does about ten million a second.
 CALL = 200  # what a call from Python costs besides
+MANY = 200  # assumptions
 SLICE = 500_000  # between two looks at the clock
 
 
@@ -57,6 +58,18 @@ class Sat:
             if answer is not None:
                 return answer
             self.effort.spend()
+
+    def solve_under(self, literals: Sequence[int]) -> bool:
+        """As `solve`, by one assumption that implies them all, so no conflict undoes thousands."""
+        if len(literals) < MANY:
+            return self.solve(literals)
+        self.effort.spend(10 * len(literals))
+        switch = self.fresh()
+        self._solver.append_formula([-switch, each] for each in literals)
+        try:
+            return self.solve([switch])
+        finally:
+            self.add([-switch])
 
     def model(self) -> list[int]:
         """Literal by literal, from variable 1 to the last that the solver has met."""
