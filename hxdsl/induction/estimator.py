@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -40,7 +41,7 @@ class FoldClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         positive: object = None,
         ratio: float | None = None,
         tail: float | None = None,
-        categorical: Sequence[str | int] = (),
+        categorical: Sequence[str | int] | None = (),
     ) -> None:
         self.method = method
         self.positive = positive
@@ -55,7 +56,7 @@ class FoldClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             name += "_"
         target = self._target(name, y)
         check_consistent_length(frame, target.codes)
-        headers = (c if isinstance(c, str) else frame.columns[c] for c in self.categorical)
+        headers = self._categorical(frame.columns.tolist())
         positive = None if self.positive is None else cell_text(self.positive)
         with _as_value_error():
             features = from_frame(frame, "X", dict.fromkeys(headers, False)).columns
@@ -69,12 +70,24 @@ class FoldClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         table = self._table(X)
         positions = {cell_text(label): position for position, label in enumerate(self.classes_)}
-        return self.classes_[[positions[label] for label in self.rules_.predict(table)]]
+        said = [positions[label] for label in (*self.rules_.labels, self.rules_.fallback)]
+        return self.classes_[said][self.rules_.deciding_rules(table, np.arange(len(table)))]
 
     def justify(self, X: Any) -> list[Step]:
         """For each row, a tree that prints in plain English why it gets its label."""
         table = self._table(X)
         return [justify(self.rules_, table.row(index)) for index in range(len(table))]
+
+    def _categorical(self, names: list[str]) -> list[str]:
+        given = [] if self.categorical is None else np.array(self.categorical, object).ravel()
+        for each in given:
+            is_position = isinstance(each, Integral) and not isinstance(each, bool)
+            if not (isinstance(each, str) or (is_position and -len(names) <= each < len(names))):
+                raise ValueError(
+                    f"categorical: {each!r} is neither a column's name "
+                    f"nor a position below {len(names)}"
+                )
+        return [each if isinstance(each, str) else names[each] for each in given]
 
     def _target(self, name: str, y: Any) -> Column:
         y = column_or_1d(y, warn=True)

@@ -11,12 +11,14 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from hxdsl.arrays import Ints, Ints32
+from hxdsl.errors import HxError
 from hxdsl.induction.literal_search import Choice, Criterion, LiteralSearch
 from hxdsl.induction.rules import Rule, Test, without
 from hxdsl.reading.table import Table
 
 Used = tuple[tuple[int, int], ...]
 
+MOST_DEPTH = 100  # a ratio of 0.5 halves the rows at each level; one near 1 hardly shrinks them
 SPARSE_ROWS = 2_000  # among more, hardly any new row falls between two neighbours
 
 
@@ -36,6 +38,7 @@ class Fold:
     table: Table
     search: LiteralSearch
     recipe: Recipe
+    depth: int = 0  # of exceptions within exceptions
 
     def rules(self, positives: Ints, negatives: Ints, used: Used = ()) -> Iterator[Rule]:
         while len(positives) >= max(1, self.recipe.tail):
@@ -82,12 +85,19 @@ class Fold:
             if len(positives) < least:
                 return None, positives
             if len(negatives) <= recipe.ratio * len(positives):
-                exceptions = tuple(self.rules(negatives, positives, used))
+                exceptions = tuple(self._deeper().rules(negatives, positives, used))
                 positives = Rule((), exceptions).covered(self.table, positives)
                 break
         if not tests or len(positives) < least:
             return None, positives
         return Rule(tuple(tests), exceptions), positives
+
+    def _deeper(self) -> "Fold":
+        if self.depth > MOST_DEPTH:
+            raise HxError(
+                f"{self.table.name}: exceptions nest more than {MOST_DEPTH} deep; lower the ratio"
+            )
+        return Fold(self.table, self.search, self.recipe, self.depth + 1)
 
     def _centred(self, choice: Choice, positives: Ints, negatives: Ints) -> Test:
         """The same split of these rows, with its threshold halfway to the next one's value."""

@@ -1,6 +1,6 @@
 """Accuracy, time and memory of whole builds, each in a process of its own.
 
-Usage: python -m tests.benchmarks.training [--seeds N] [--compact] [SPEC …]
+Usage: python -m tests.benchmarks.training [--seeds N] [--compact] [--hard | SPEC …]
 """
 
 import argparse
@@ -16,6 +16,31 @@ from tempfile import TemporaryDirectory
 
 SPECS = Path(__file__).parents[2] / "specs"
 PAPER = ("lex6", "lex8", "regexp1_6", "regexp1_8", "regexp2_10", "pacman")
+TOTAL = "s := sum[i](d: x(i, d))"
+# Rules whose answers say little about any one digit: (labels, inputs, rules).
+HARD = {
+    "parity of 20 bits": (2, 20, f"rel out(s % 2) = {TOTAL}"),
+    "sum of 4, modulo 10": (10, 4, f"rel out(s % 10) = {TOTAL}"),
+    "4 in order": (10, 4, "rel falls() = x(i, a), x(i + 1, b), a > b rel out() = not falls()"),
+    "palindrome of 5": (10, 5, "rel odd() = x(i, a), x(4 - i, b), a != b rel out() = not odd()"),
+    "less than": (10, 2, "rel out(a < b) = x(0, a), x(1, b)"),
+    "equal": (10, 2, "rel out(a == b) = x(0, a), x(1, b)"),
+}
+
+
+def hard_specs(folder):
+    for name, (labels, inputs, rules) in HARD.items():
+        spec = Path(folder, f"{name}.hx")
+        spec.write_text(f"""
+            network n {{
+              input = image(28, 28) layers = [dense(32), relu, dense({labels})]
+              labels = 0..{labels - 1}
+            }}
+            input x[{inputs}]: n
+            rules {{ {rules} }}
+            output out
+            data {{ n = mnist() }}""")
+        yield spec
 
 
 def with_settings(text, settings):
@@ -59,11 +84,13 @@ def main():
     parser.add_argument("specs", nargs="*", type=Path, default=[SPECS / f"{n}.hx" for n in PAPER])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--compact", action="store_true")
+    parser.add_argument("--hard", action="store_true")
     options = parser.parse_args()
     print("| Spec | Answers: median | worst | Labels: median | worst | CPU s | MiB | Warnings |")
     print("| --- | --- | --- | --- | --- | --- | --- | --- |")
-    for spec in options.specs:
-        print(row(spec, options.seeds, ", compact = true" * options.compact), flush=True)
+    with TemporaryDirectory() as folder:
+        for spec in hard_specs(folder) if options.hard else options.specs:
+            print(row(spec, options.seeds, ", compact = true" * options.compact), flush=True)
 
 
 if __name__ == "__main__":

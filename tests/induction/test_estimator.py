@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -28,3 +29,24 @@ def test_missing_values_unseen_categories_and_other_spellings():
     assert "zone is not 2 (it is 9)" in str(model.justify(new)[1])
     with pytest.raises(ValueError, match="no row has `7`"):
         FoldClassifier(positive=7).fit(frame, labels)
+
+
+@pytest.mark.parametrize("categorical", ["zone", ["zone"], [0], [-2], np.array([0])])
+def test_ways_to_name_a_categorical_column(categorical):
+    frame = pd.DataFrame({"zone": [1, 2, 3] * 10, "age": 30})
+    model = FoldClassifier(positive=True, categorical=categorical).fit(frame, frame["zone"] == 2)
+    assert "if zone is 2" in model.description_
+
+
+@pytest.mark.parametrize("categorical", [[2], [True, False], [0.5]])
+def test_a_wrong_categorical_column_is_named(categorical):
+    with pytest.raises(ValueError, match=f"categorical: {categorical[0]} is neither"):
+        FoldClassifier(categorical=categorical).fit([[1, 2], [3, 4]], [0, 1])
+
+
+def test_exceptions_that_nest_without_end_are_refused():
+    x = np.arange(3000)[:, None]
+    with pytest.raises(ValueError, match="nest more than 100 deep; lower the ratio"):
+        FoldClassifier("fold_rpp", ratio=1).fit(x, x[:, 0] % 2)
+    model = FoldClassifier("fold_rpp", ratio=1).fit(x[:100], x[:100, 0] % 2)
+    assert model.score(x[:100], x[:100, 0] % 2) == 1

@@ -14,7 +14,8 @@ from hxdsl.spec.lowering import lower
 from hxdsl.training.modules import given
 from hxdsl.training.pipeline import fit
 from hxdsl.training.probability import likelihood
-from hxdsl.training.trainer import starts
+from hxdsl.training.trainer import compact, starts
+from hxdsl.training.trainer.objective import Objective
 from tests.training.support import (
     SIZE,
     compile_text,
@@ -241,6 +242,7 @@ def test_an_imported_network_is_measured_without_torch(tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=SPECS.parent
     )
+    assert done.returncode == 0, done.stderr
     right, wrong, torch_loaded = done.stdout.splitlines()
     assert (right, torch_loaded) == ("True 1.0", "False")
     assert wrong.startswith("False 0.33 the imported `n` is right on only") and "normalize" in wrong
@@ -282,6 +284,69 @@ def test_parity_is_learned_though_an_even_start_has_no_gradient(tmp_path):
     text = "input x[12]: n\nrules { rel out(n % 2) = n := count(i: x(i, 1)) }\noutput out\n"
     fitted = fit_text(tmp_path, network("n", [0, 1]) + text + DRAWN)
     assert fitted.accuracy == 1 and fitted.label_accuracy["n"] == (1,)
+
+
+def test_a_parity_is_learned_whose_labels_are_not_the_clusters(tmp_path):
+    kinds = np.arange(600) % SIZE
+    np.savez(tmp_path / "n.npz", x=points(kinds, np.random.default_rng(0)), y=kinds % 2)
+    text = "input x[16]: n\nrules { rel out(n % 2) = n := count(i: x(i, 1)) }\noutput out\n"
+    fitted = fit_text(tmp_path, network("n", [0, 1]) + text + DRAWN)
+    assert fitted.label_accuracy["n"] == (1,) and not fitted.warnings
+
+
+@pytest.mark.parametrize(
+    ("labels", "rules"),
+    [
+        (5, "rel out(s % 5) = s := sum[i](d: x(i, d))"),
+        (8, "rel falls() = x(i, a), x(i + 1, b), a > b  rel out() = not falls()"),
+    ],
+    ids=["sum modulo five", "sorted"],
+)
+def test_labels_are_neither_merged_nor_out_of_order(tmp_path, labels, rules):
+    save_points(tmp_path / "n.npz", list(range(labels)))
+    text = f"input x[4]: n\nrules {{ {rules} }}\noutput out\n"
+    fitted = fit_text(tmp_path, network("n", list(range(labels))) + text + DRAWN)
+    assert share_right(fitted.networks["n"], labels) > 0.98 and not fitted.warnings
+
+
+def test_held_out_examples_give_no_gradient(tmp_path, monkeypatch):
+    def guide(name, logits):
+        guided.append(len(logits))
+        return logits.sum()
+
+    def backward(self, networks, _=None):
+        real(self, networks, guide)
+        learned.append(len(self.data.learned_rows()["n"]))
+
+    guided, learned, real = [], [], Objective.backward
+    monkeypatch.setattr(Objective, "backward", backward)
+    rng = np.random.default_rng(0)
+    stock, pairs = points(np.arange(90) % 3, rng), rng.integers(90, size=(300, 2))
+    save_tasks(tmp_path / "t.jsonl", [{"x": stock[p], "answer": sum(p % 3)} for p in pairs])
+    fit_text(tmp_path, SUM + GIVEN + "train { epochs = 3, batch = 300 }")
+    assert guided == learned and 0 < learned[0] < 0.7 * pairs.size
+
+
+def test_supervised_examples_that_are_tested_too_are_pointed_out(tmp_path):
+    save_pairs(tmp_path / "t.jsonl", 3, lambda a, b: a + b)
+    save_points(tmp_path / "n.npz", [0, 1, 2], seed=5)
+    text = 'data { tasks = jsonl("t.jsonl"), n = npz("n.npz") } test { n = npz("n.npz") }'
+    fitted = fit_text(tmp_path, SUM + text + "train { epochs = 1, supervise = 1 }")
+    assert fitted.notes[0].startswith("100% of the examples that `test` has")
+
+
+def test_no_tensor_is_made_on_the_default_device(tmp_path, monkeypatch):
+    """Such a tensor would be on the CPU while the networks are on a GPU."""
+    kinds = np.arange(120) % 3
+    x = np.random.default_rng(0).uniform(0, 0.3, (120, 24, 24)) + 0.3 * kinds[:, None, None]
+    np.savez(tmp_path / "n.npz", x=x, y=kinds)
+    text = SUM.replace(f"vector({SIZE})", "image(24, 24)").replace(
+        "[dense", "[conv(2, 6, 6), dense"
+    )
+    more = "train { compact = true, supervise = 0.1, epochs = 1 }"
+    monkeypatch.setattr(compact, "_PENALTIES", [1e-4])
+    with torch.device("meta"), torch.inference_mode():
+        assert fit_text(tmp_path, text + DRAWN + more).accuracy > 0.95
 
 
 def test_compact_keeps_only_telling_pixels_and_no_shift_that_changes_the_label(tmp_path):

@@ -1,15 +1,17 @@
 """The rules as torch modules: our own, and scallopy's."""
 
 import sys
+from itertools import product
 
 import numpy as np
 import pytest
 import torch
 
+import hxdsl
 from hxdsl.errors import HxError
 from hxdsl.training.modules.rules_layer import RulesLayer
 from hxdsl.training.modules.scallop import ScallopModel
-from hxdsl.training.pipeline import fit
+from hxdsl.values import same_answer
 from tests.training.support import (
     SIZE,
     compile_text,
@@ -54,6 +56,29 @@ def test_gradients_equal_finite_differences(tmp_path, logits):
     assert torch.autograd.gradcheck(lambda x, y: layer.loss([2, 3], x=x, y=y, bonus=[0, 1]), (x, y))
 
 
+@pytest.mark.parametrize("rows", ["out(a + b)", "out(a), out(2 * b)"])
+def test_answers_are_matched_within_the_tolerance(tmp_path, rows):
+    rules = " ".join(f"rel {row} = x(0, a), x(1, b)" for row in rows.split(", "))
+    text = f"input x[2]: n rules {{ {rules} }} output out {{ tolerance = 1 }}"
+    layer = layer_of(tmp_path, network("n", [0, 1, 2]) + text, logits=True)
+    x = torch.tensor(np.random.default_rng(0).normal(size=(3, 2, 3)), requires_grad=True)
+    answers, p = [((1,),), ((0,), (3,)), ((2,), (3,))], x.softmax(dim=2)
+    expected = torch.zeros(3, dtype=x.dtype)
+    for (task, answer), a, b in product(enumerate(answers), range(3), range(3)):
+        decision = ((a,), (2 * b,)) if "," in rows else ((a + b,),)
+        expected[task] += p[task, 0, a] * p[task, 1, b] * same_answer(decision, answer, 1)
+    torch.testing.assert_close(layer.log_probability(answers, x=x).exp(), expected)
+    assert torch.autograd.gradcheck(lambda x: layer.loss(answers, x=x), x)
+
+
+def test_a_diverged_network_shows_in_the_loss(tmp_path):
+    layer, x = layer_of(tmp_path, SUM), torch.tensor([[0.2, 0.5, 0.3], [torch.nan] * 3])
+    assert layer.loss([1, 1], x=x, y=x, bonus=[0, 0]).isnan()
+    assert layer(x=x, y=x, bonus=[0, 0]).isnan().all(dim=1).tolist() == [False, True]
+    with pytest.raises(HxError, match="an answer for each task"):
+        layer.loss(1, x=x, y=x, bonus=[0, 0])
+
+
 def test_heads_and_absent_inputs(tmp_path):
     text = f"""network n {{ input = vector({SIZE}) heads = {{ on = [false, true], size = 1..3 }} }}
         input x[..3]: n
@@ -72,6 +97,7 @@ def test_heads_and_absent_inputs(tmp_path):
         ({"x": -torch.ones(2, 3)}, "apply softmax"),
         ({"bonus": [True]}, "batches differ in size"),
         ({"bonus": ["perhaps", True]}, "bonus: "),
+        ({"x": [torch.ones(3)] * 2}, "x: expected one tensor, not list"),
         ({"z": 1}, "the rules take x, y, bonus"),
     ],
 )
@@ -86,22 +112,26 @@ def test_without_scallopy_there_is_one_clear_message(tmp_path, monkeypatch):
     save_points(tmp_path / "n.npz", [0, 1, 2])
     with pytest.raises(HxError, match=r"^scallopy is not installed[^\n]*$"):
         fit_text(tmp_path, SUM + "train { engine = scallopy }")
+    (tmp_path / "plain.hx").write_text("input a: 0..1 rules { rel out(n) = a(n) } output out")
+    with pytest.raises(HxError, match=r"^scallopy is not installed"):
+        hxdsl.build(tmp_path / "plain.hx", tmp_path / "bundle").to_scallopy()
 
 
 def test_training_through_scallopy_and_back_to_it(tmp_path):
     pytest.importorskip("scallopy")
     save_points(tmp_path / "n.npz", [0, 1, 2])
     more = "rules { rel low() = not x(2) or not y(2) }\nassume low\n"
-    spec, lowered = compile_text(tmp_path, SUM + more + "train { engine = scallopy, epochs = 1 }")
-    fitted = fit(spec, lowered, {})
-    assert fitted.accuracy == share_right(fitted.networks["n"], 3) == 1
+    (tmp_path / "sum.hx").write_text(SUM + more + "train { engine = scallopy, epochs = 1 }")
+    built = hxdsl.build(tmp_path / "sum.hx", tmp_path / "bundle")
+    assert built.accuracy == share_right(built.bundle.networks["n"], 3) == 1
 
-    goal, rng = goal_of(spec, lowered), np.random.default_rng(1)
-    model = ScallopModel(
-        lowered.signature, goal, fitted.networks, lowered.scallop, lowered.program.inputs
-    )
-    p = model(x=points([0, 2, 1], rng), y=points([1, 1, 0], rng), bonus=[False, True, True])
+    model, rng = hxdsl.load(tmp_path / "bundle").to_scallopy(), np.random.default_rng(1)
+    x, y, bonus = points([0, 2, 1], rng), points([1, 1, 0], rng), [False, True, True]
+    p = model(x=x, y=y, bonus=bonus)
     assert [model.rows[at] for at in p.argmax(dim=1)] == [(1,), (4,), (2,)]
+    logits = [model.networks["n"](torch.tensor(own).float()) for own in (x, y)]
+    ours = built.rules(logits=True)(x=logits[0], y=logits[1], bonus=bonus)
+    torch.testing.assert_close(p, ours, atol=0.05, rtol=0)  # ours is joint with `low`
     p[:, 0].sum().backward()
     assert all(parameter.grad.any() for parameter in model.parameters())
 

@@ -44,19 +44,22 @@ def head_swaps(reader: Reader) -> Iterator[Ints]:
             yield order
 
 
-def turns(reader: Reader) -> Iterator[Ints]:
-    """All labels reversed, or rotated by any number of places."""
+def turns(reader: Reader, places: int = 16) -> Iterator[Ints]:
+    """All labels reversed, or rotated either way by up to some places."""
     heads = [np.arange(head.start, head.stop) for head in head_slices(reader.head_sizes)]
     yield np.concatenate([head[::-1] for head in heads])
-    for shift in range(1, max(reader.head_sizes)):
-        yield np.concatenate([np.roll(head, shift) for head in heads])
+    size = max(reader.head_sizes)
+    for shift in range(1, size):
+        if min(shift, size - shift) <= places:
+            yield np.concatenate([np.roll(head, shift) for head in heads])
 
 
-def label_moves(reader: Reader, head: slice, logit: int) -> Iterator[Ints]:
-    """One label put at each place of its head, the nearest first; the others close ranks."""
-    others = np.delete(np.arange(sum(reader.head_sizes)), logit)
-    for place in sorted(range(head.start, head.stop), key=lambda place: abs(place - logit)):
-        yield np.insert(others, place, logit)
+def moves_beside(logits: int, moved: int, other: int) -> Iterator[Ints]:
+    """No change, and then one logit just before and just after another. The rest close ranks."""
+    yield (order := np.arange(logits))
+    place = other - (moved < other)
+    for at in (place, place + 1):
+        yield np.insert(np.delete(order, moved), at, moved)
 
 
 def rearranged(logits: Logits, orders: Mapping[str, Ints]) -> Logits:

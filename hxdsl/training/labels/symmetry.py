@@ -47,4 +47,4 @@ def _exchanges(readers: Mapping[str, Reader]) -> Iterator[Orders]:
         for order in (*label_swaps(reader), *head_swaps(reader), *turns(reader)):
             yield {name: order}
     for (first, a), (second, b) in combinations(readers.items(), 2):
-        yield from ({first: x, second: y} for x in turns(a) for y in turns(b))
+        yield from ({first: x, second: y} for x in turns(a, 1) for y in turns(b, 1))

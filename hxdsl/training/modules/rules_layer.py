@@ -49,6 +49,8 @@ class RulesLayer(torch.nn.Module):
         """(batch,): of the whole relation being each answer, written as in a file of tasks."""
         scores = leaf_scores(self.signature, inputs, logits=self.logits)
         plain = answers.tolist() if isinstance(answers, Tensor | np.ndarray) else answers
+        if isinstance(plain, str) or not isinstance(plain, Iterable):
+            raise HxError(f"expected an answer for each task of the batch, not {plain!r:.60}")
         types = self._goal.relation.types
         decisions = [
             _read_scalar(answer, types) if np.isscalar(answer) else read_answer(answer, types)

@@ -37,7 +37,10 @@ def leaf_scores(signature: Signature, inputs: Mapping[str, Any], *, logits: bool
 
 def _read(signature: Signature, group: Group, given: Tensor, logits: bool) -> Tensor:
     sizes = signature.readers[signature.inputs[group.inputs[0]].network or ""].head_sizes
-    values = torch.as_tensor(given).to("cpu", torch.float64)
+    try:
+        values = torch.as_tensor(given).to("cpu", torch.float64)
+    except (TypeError, ValueError, RuntimeError):
+        raise HxError(f"{group.name}: expected one tensor, not {type(given).__name__}") from None
     nothing = -torch.inf if logits else 0.0
     if group.up_to and values.ndim == 3 and values.shape[1] < len(group.inputs):
         padding = 0, 0, 0, len(group.inputs) - values.shape[1]

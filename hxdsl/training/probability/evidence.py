@@ -1,13 +1,17 @@
 """An observed answer as a short conjunction of wires."""
 
 from collections.abc import Iterable
+from itertools import chain, product
+from math import prod
 
 from hxdsl.circuit.builder import Builder
 from hxdsl.circuit.circuit import FALSE, Wire
+from hxdsl.errors import HxError
 from hxdsl.training.goal import Goal
 from hxdsl.values import Decision
 
 _FAN = 8
+_MOST_CASES = 10_000
 
 
 class Evidence:
@@ -18,7 +22,7 @@ class Evidence:
     """
 
     def __init__(self, goal: Goal, answers: Iterable[Decision] = ()) -> None:
-        """Only `answers` can later be matched to several rows at once."""
+        """`answers` are those known beforehand. Each of them needs a single conjunction."""
         self._goal = goal
         builder = Builder.extending(goal.program.circuit)
         self.rows = list(goal.relation.facts.values())
@@ -36,12 +40,26 @@ class Evidence:
         """All that `of` can mention."""
         return [wire for level in self._tree for wire in level] + list(self._any.values())
 
-    def of(self, answer: Decision) -> list[Wire]:
-        """Wires that all hold just when the decision matches `answer`."""
+    def of(self, answer: Decision) -> list[list[Wire]]:
+        """Conjunctions that exclude each other; one holds just when the decision matches."""
         nears = [self._goal.near(row) for row in answer]
         if not all(nears):
-            return [FALSE]
-        wires = [self.rows[near[0]] if len(near) == 1 else self._any[near] for near in nears]
+            return [[FALSE]]
+        options = [self._some_of(near) for near in nears]
+        if prod(map(len, options)) > _MOST_CASES:
+            raise HxError(f"too many decisions lie within `tolerance` of the answer {answer!s:.80}")
+        denied = self._none_but(nears)
+        return [[*chain(*case), *denied] for case in product(*options)]
+
+    def _some_of(self, near: tuple[int, ...]) -> list[list[Wire]]:
+        """With no gate for these rows, there is a case for each that can be the first to hold."""
+        if near in self._any:
+            return [[self._any[near]]]
+        wires = [self.rows[at] for at in near]
+        return [[wire, *(other ^ 1 for other in wires[:at])] for at, wire in enumerate(wires)]
+
+    def _none_but(self, nears: Iterable[tuple[int, ...]]) -> list[Wire]:
+        wires: list[Wire] = []
         spared = {at for near in nears for at in near}
         for level in self._tree[:-1]:
             blocks = {at // _FAN for at in spared}

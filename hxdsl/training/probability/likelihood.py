@@ -1,6 +1,7 @@
 """The probability of an answer under the rules, given a score for each label of each variable."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -33,6 +34,29 @@ class Formula(Protocol):
         is empty, the gradient of `seeds · out` by `log_p` is added to `slopes`, give or take a
         multiple of each variable's probabilities, which the softmax cancels.
         """
+
+
+@dataclass(frozen=True, slots=True)
+class _Sum:
+    """One of several conjunctions that exclude each other."""
+
+    cases: Formula
+    count: int
+
+    @property
+    def size(self) -> int:
+        return self.cases.size
+
+    def sweep(
+        self, bounds: Ints, log_p: Floats, samples: Ints, seeds: Floats, out: Floats, slopes: Floats
+    ) -> None:
+        each = np.empty((len(out), self.count))
+        self.cases.sweep(bounds, log_p, samples, _NO_SEEDS, each, slopes)
+        out[samples] = np.logaddexp.reduce(each[samples], axis=1, keepdims=True)
+        if len(seeds):
+            samples, shares = samples[np.isfinite(out[samples, 0])], np.empty_like(each)
+            shares[samples] = seeds[samples] * np.exp(each[samples] - out[samples])
+            self.cases.sweep(bounds, log_p, samples, shares, each, slopes)
 
 
 class Likelihood:
@@ -73,6 +97,7 @@ class Likelihood:
         seeds = np.ones_like(out) if gradient else _NO_SEEDS
         for answer, samples in groups.items():
             self._formula(answer).sweep(self._bounds, log_p, np.array(samples), seeds, out, slopes)
+        out[np.isnan(log_p).any(axis=1)] = np.nan  # not to be taken for an impossible answer
         slopes[np.isneginf(out[:, 0])] = 0.0
         return out[:, 0], self._through_softmax(slopes, log_p)
 
@@ -81,15 +106,17 @@ class Likelihood:
         log_p = self._log_softmax(scores)
         out, slopes = np.empty((len(scores), len(self._evidence.rows))), np.zeros(scores.shape)
         self._formula(None).sweep(self._bounds, log_p, np.arange(len(scores)), seeds, out, slopes)
+        out[np.isnan(log_p).any(axis=1)] = np.nan
         return out, self._through_softmax(slopes, log_p) if len(seeds) else slopes
 
     def _formula(self, answer: Decision | None) -> Formula:
         if answer in self._formulas:
             return self._formulas[answer]
-        rows = self._evidence.rows
-        formula = self._compile(
-            [[w] for w in rows] if answer is None else [self._evidence.of(answer)]
-        )
+        if answer is None:
+            formula = self._compile([[wire] for wire in self._evidence.rows])
+        else:
+            formula = self._compile(cases := self._evidence.of(answer))
+            formula = formula if len(cases) == 1 else _Sum(formula, len(cases))
         if self._edges < _KEPT_EDGES:
             self._formulas[answer] = formula
             self._edges += formula.size

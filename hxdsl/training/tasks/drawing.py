@@ -79,6 +79,20 @@ class Drawer:
             picks[:, own.inputs] = rows
         return picks
 
+    def repeating(self, picks: Ints) -> Ints:
+        """In every other task, inputs with the same labels show the same example.
+
+        Errors on it then cancel or add up, so a parity of many inputs is as easy as one of two.
+        """
+        picks = picks.copy()
+        for name, own in self.layout.networks.items():
+            rows, stock = picks[::2, own.inputs], self.stocks[name]
+            kinds = np.where(rows < 0, -1, stock.kinds[rows])
+            keys = kinds + (len(stock.counts) + 1) * np.arange(len(rows))[:, None]
+            _, firsts, places = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+            picks[::2, own.inputs] = rows.ravel()[firsts][places].reshape(rows.shape)
+        return picks
+
     def _labels(self, picks: Ints) -> Ints:
         known = {name: stock.pool.labels for name, stock in self.stocks.items()}
         return self.layout.labels(picks, known)

@@ -99,7 +99,7 @@ class Objective:
 
     def backward(self, networks: Trainables, guide: Guide | None = None) -> None:
         """Leave the gradient of one batch's loss on the networks' tensors."""
-        batch = self._batch_of(next(self._batches))
+        batch = self._next_batch(repeating=guide is not None)
         tensors = {
             name: self._show(network, batch.pools[name], batch.rows[name])
             for name, network in networks.items()
@@ -169,16 +169,17 @@ class Objective:
     def _batch_of(self, tasks: Tasks) -> Batch:
         return Batch(self.data.layout, self.data.goal, tasks)
 
-    def _shuffled(self) -> Iterator[Tasks]:
+    def _next_batch(self, repeating: bool) -> Batch:
+        tasks = subset(self.tasks, next(self._batches))
+        if drawer := self.data.drawer:
+            picks = drawer.refill(tasks.picks, self.rng, self._most_shown)
+            tasks = replace(tasks, picks=drawer.repeating(picks) if repeating else picks)
+        return self._batch_of(tasks)
+
+    def _shuffled(self) -> Iterator[Ints]:
         while True:
             order = self.rng.permutation(len(self.tasks))
-            for chosen in np.array_split(order, -(-len(order) // self.batch_size)):
-                tasks = subset(self.tasks, chosen)
-                if drawer := self.data.drawer:
-                    tasks = replace(
-                        tasks, picks=drawer.refill(tasks.picks, self.rng, self._most_shown)
-                    )
-                yield tasks
+            yield from np.array_split(order, -(-len(order) // self.batch_size))
 
 
 def _shifted(pictures: Floats32, most: int, rng: np.random.Generator) -> Floats32:

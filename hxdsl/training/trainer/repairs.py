@@ -1,12 +1,13 @@
 """Moves that gradients cannot make: exchanging labels, and bringing back one that fell silent."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from hxdsl.arrays import Floats, Ints
 from hxdsl.network.labels import head_slices, read_labels
-from hxdsl.training.labels.orders import label_moves, label_swaps, turns
+from hxdsl.training.labels.orders import label_swaps, moves_beside, rearranged, turns
 from hxdsl.training.tasks.batch import Logits
 from hxdsl.training.trainer.objective import Objective, Trainables, certain
 
@@ -33,10 +34,22 @@ def reorder(objective: Objective, networks: Trainables) -> bool:
         last = loss
         for name, network in networks.items():
             for order in (*turns(readers[name]), *label_swaps(readers[name])):
-                tried = logits | {name: logits[name][:, order]}
-                if (lower := objective.loss(objective.probe, tried)) < _GAIN * loss:
-                    logits, loss, network.order = tried, lower, network.order[order]
+                if (lower := _loss(objective, logits, name, order)) < _GAIN * loss:
+                    logits[name], network.order = logits[name][:, order], network.order[order]
+                    loss = lower
     return loss < first
+
+
+def turn(objective: Objective, networks: Trainables) -> None:
+    """Rotate or reverse one network's labels in the least bad way, even if that fits worse.
+
+    In a sum modulo k, a network can settle on a blend of two rotations that nearly cancel.
+    """
+    logits = objective.logits(objective.probe, networks)
+    readers = objective.data.layout.signature.readers
+    options = [(name, order) for name in networks for order in turns(readers[name])]
+    name, order = min(options, key=lambda option: _loss(objective, logits, *option))
+    networks[name].order = networks[name].order[order]
 
 
 def revive(objective: Objective, networks: Trainables, priors: Mapping[str, Floats]) -> bool:
@@ -45,23 +58,30 @@ def revive(objective: Objective, networks: Trainables, priors: Mapping[str, Floa
     That one most likely stands for two kinds of input, which training can then tell apart. The
     twin goes where it fits the answers best: next to the other, if the rules compare labels.
     """
-    revived = False
+    readers, revived = objective.data.layout.signature.readers, False
     for name, network in networks.items():
-        reader = objective.data.layout.signature.readers[name]
-        for head in head_slices(reader.head_sizes) if network.has_a_unit_for_each_label else ():
-            expected = np.exp(priors[name][head])
-            for _ in expected:
-                logits = objective.logits(objective.probe, networks)
-                use = _shares(logits[name][:, head]) / expected
-                if not use.min() < _SILENT:
-                    break
-                silent, crowded = head.start + use.argmin(), head.start + use.argmax()
-                network.copy_label(int(crowded), int(silent), objective.rng)
-                moves = label_moves(reader, head, int(silent))
-                logits = objective.logits(objective.probe, networks)
-                network.order = network.order[_best(objective, logits, name, moves)]
-                revived = True
+        if network.has_a_unit_for_each_label:
+            for head in head_slices(readers[name].head_sizes):
+                expected = np.exp(priors[name][head])
+                for _ in expected:
+                    if not _twin(objective, networks, name, head, expected):
+                        break
+                    revived = True
     return revived
+
+
+def _twin(
+    objective: Objective, networks: Trainables, name: str, head: slice, expected: Floats
+) -> bool:
+    network, logits = networks[name], objective.logits(objective.probe, networks)
+    use = _shares(logits[name][:, head]) / expected
+    if not use.min() < _SILENT < use.max():
+        return False
+    silent, crowded = head.start + int(use.argmin()), head.start + int(use.argmax())
+    network.copy_label(crowded, silent, objective.rng)
+    loss = partial(_loss, objective, objective.logits(objective.probe, networks), name)
+    network.order = network.order[min(moves_beside(len(network.order), silent, crowded), key=loss)]
+    return True
 
 
 def _shares(logits: Floats) -> Floats:
@@ -69,8 +89,5 @@ def _shares(logits: Floats) -> Floats:
     return np.asarray((odds / odds.sum(axis=1, keepdims=True)).sum(axis=0) / max(1, len(odds)))
 
 
-def _best(objective: Objective, logits: Logits, name: str, orders: Iterable[Ints]) -> Ints:
-    def loss(order: Ints) -> float:
-        return objective.loss(objective.probe, {**logits, name: logits[name][:, order]})
-
-    return min(orders, key=loss)
+def _loss(objective: Objective, logits: Logits, name: str, order: Ints) -> float:
+    return objective.loss(objective.probe, rearranged(logits, {name: order}))

@@ -1,27 +1,25 @@
-"""Training with no tuning: a good start, a stop at the plateau, a new start after a collapse."""
+"""Training with no tuning: a good start, a stop at the plateau, repairs, and new starts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from hxdsl.arrays import Floats, Floats32
+from hxdsl.arrays import Floats32
 from hxdsl.errors import HxError
-from hxdsl.network.labels import head_slices, read_labels
-from hxdsl.training.probability.loss import task_gradients
+from hxdsl.network.labels import read_labels
 from hxdsl.training.trainer.descent import Descent
 from hxdsl.training.trainer.objective import Guide, Objective, Score, Trainables
+from hxdsl.training.trainer.priors import fit_priors, spread_loss
 from hxdsl.training.trainer.progress import Bar
-from hxdsl.training.trainer.repairs import reorder, revive
+from hxdsl.training.trainer.repairs import reorder, revive, turn
 from hxdsl.training.trainer.trainable import Trainable
 
-_SPREADS = 0.0, 1.0, 3.0, 0.3  # the weight of `_spread` at each start
-_SHARP = 0.3  # the weight of clear labels in it, beside even shares
+_SPREADS = 0.0, 1.0, 3.0, 0.3  # the weight of `spread_loss` at each start
 _SPREAD_OF_TWINS = 1.0
-_MOST_REPAIRS, _REPAIRED = 6, 0.95  # each must bring the loss under this share
-MOST_STARTS = len(_SPREADS)
+MOST_STARTS, _MOST_REPAIRS = len(_SPREADS), 6
 _PIXELS_A_SHIFT = 12
 _STEPS_FOR_ERRORS = 2000  # answers that need many labels right repay gains too slow to notice
 _FITTED = 0.9  # of the training answers: past this, another start would gain little
@@ -37,6 +35,9 @@ class Attempt:
     silent: bool  # some label is never read
 
 
+Repair = Callable[[Descent, Attempt], bool]  # changes a copy of the networks, or says that it won't
+
+
 class Trainer:
     def __init__(
         self, objective: Objective, samples: Mapping[str, Floats32], device: torch.device, bar: Bar
@@ -45,10 +46,8 @@ class Trainer:
         self.objective, self.bar = objective, bar
         self._samples, self._device = samples, device
         self._readers = objective.data.layout.signature.readers
-        self._priors = self._fit_priors()
-        self._blind_loss = objective.loss(
-            objective.probe, objective.constant(objective.probe, self._priors)
-        )
+        self._priors, probe = fit_priors(objective, samples), objective.wide_probe
+        self._blind_loss = objective.loss(probe, objective.constant(probe, self._priors))
         objective.worst_loss = 2 * self._blind_loss + 3
 
     def train(self) -> Attempt:
@@ -57,7 +56,8 @@ class Trainer:
         while len(attempts) < MOST_STARTS and not self._settled(attempts):
             self.bar.stage(f"training, start {len(attempts) + 1}")
             attempts.append(self._attempt(_SPREADS[len(attempts)]))
-        best = self._with_jitter(min(attempts, key=lambda attempt: attempt.validation.loss))
+        best = min(attempts, key=lambda attempt: (attempt.collapsed, attempt.validation.loss))
+        best = self._with_jitter(best)
         self.bar.show(best.validation.accuracy)
         return best
 
@@ -71,34 +71,48 @@ class Trainer:
         descent.guide = self._guide(spread)
         if objective.spec.train.epochs is not None:
             return self._for_steps(descent, objective.spec.train.epochs * objective.steps_an_epoch)
-        return self._repaired(self._converge(descent))
+        return self._repaired(self._converge(descent), self._reorder, self._turn)
 
     def _converge(self, descent: Descent) -> Attempt:
         descent.until_plateau(_COLLAPSED * self._blind_loss)
         descent.guide = None
         return self._judge(descent.finish())
 
-    def _repaired(self, attempt: Attempt, reordering: bool = True) -> Attempt:
-        """Mend labels that are out of order or merged, for as long as the fit gains by it."""
-        objective = self.objective
+    def _repaired(self, attempt: Attempt, *repairs: Repair) -> Attempt:
+        """Make the first repair that the fit gains by, for as long as there is one."""
         for _ in range(_MOST_REPAIRS):
             if attempt.collapsed or attempt.fit.accuracy == 1:
                 break
-            descent = Descent(objective, deepcopy(attempt.networks), self.bar)
-            reordered = reordering and reorder(objective, descent.networks)
-            if revive(objective, descent.networks, self._priors):
-                descent.guide = self._guide(_SPREAD_OF_TWINS)
-            elif not reordered:
+            for repair in repairs:
+                descent = Descent(self.objective, deepcopy(attempt.networks), self.bar)
+                if repair(descent, attempt):
+                    self.bar.stage("training with mended labels")
+                    repaired = self._converge(descent)
+                    if _gains(repaired.fit, attempt.fit):
+                        attempt = repaired
+                        break
+            else:
                 break
-            self.bar.stage("training with mended labels")
-            repaired = self._converge(descent)
-            if repaired.fit.loss > _REPAIRED * attempt.fit.loss:
-                break
-            attempt = repaired
         return attempt
 
+    def _revive(self, descent: Descent, _: Attempt) -> bool:
+        if revived := revive(self.objective, descent.networks, self._priors):
+            descent.guide = self._guide(_SPREAD_OF_TWINS)
+        return revived
+
+    def _reorder(self, descent: Descent, attempt: Attempt) -> bool:
+        return reorder(self.objective, descent.networks) | self._revive(descent, attempt)
+
+    def _turn(self, descent: Descent, attempt: Attempt) -> bool:
+        if poor := attempt.fit.loss > _EXPLAINED * self._blind_loss:
+            turn(self.objective, descent.networks)
+        return poor
+
     def _guide(self, spread: float) -> Guide | None:
-        return (lambda name, logits: spread * self._spread(name, logits)) if spread else None
+        def guide(name: str, logits: torch.Tensor) -> torch.Tensor:
+            return spread * spread_loss(logits, self._priors[name], self._readers[name].head_sizes)
+
+        return guide if spread else None
 
     def _for_steps(self, descent: Descent, steps: int) -> Attempt:
         self.bar.expect(steps)
@@ -109,18 +123,6 @@ class Trainer:
         reorder(self.objective, descent.networks)
         descent.run(steps // 3, cool=True)
         return self._judge(descent.networks)
-
-    def _spread(self, name: str, logits: torch.Tensor) -> torch.Tensor:
-        """Least when every label gets its share of the batch, and each example a clear label.
-
-        The first brings back labels that fell silent. The second leaves the even start, where a
-        rule such as parity has no gradient. It only guides: the answers alone have the last word.
-        """
-        heads = head_slices(self._readers[name].head_sizes)
-        log_p = torch.cat([logits[:, head].log_softmax(dim=1) for head in heads], dim=1)
-        shares = logits.new_tensor(np.exp(self._priors[name]))
-        unused = -(shares * log_p.logsumexp(dim=0)).sum()
-        return unused - _SHARP * (log_p.exp() * log_p).sum(dim=1).mean()
 
     def _settled(self, attempts: list[Attempt]) -> bool:
         last = attempts[-1]
@@ -148,7 +150,7 @@ class Trainer:
         descent = Descent(self.objective, networks, self.bar)
         descent.run(int(_STEPS_FOR_ERRORS * (1 - attempt.validation.accuracy)))
         descent.until_plateau()
-        shifted = self._repaired(self._judge(descent.finish()), reordering=False)
+        shifted = self._repaired(self._judge(descent.finish()), self._revive)
         better = shifted.validation.loss < attempt.validation.loss
         as_good = _holds_up(shifted.validation, attempt.validation)
         return shifted if better or (as_good and _holds_up(shifted.fit, attempt.fit)) else attempt
@@ -169,24 +171,10 @@ class Trainer:
             networks, fit, objective.score(objective.validation, networks), collapsed, silent
         )
 
-    def _fit_priors(self) -> dict[str, Floats]:
-        """The label frequencies that the answers and assumptions imply, by a few damped EM steps.
 
-        Starting there spares the networks a rush towards the commonest label, which they do not
-        recover from.
-        """
-        batch, inputs = self.objective.probe, self.objective.data.layout.networks
-        sizes = {name: self._readers[name].head_sizes for name in self._samples}
-        shares = {name: np.repeat(1 / np.array(own), own) for name, own in sizes.items()}
-        for _ in range(4):
-            logits = self.objective.constant(batch, {name: np.log(p) for name, p in shares.items()})
-            slopes = task_gradients(self.objective.likelihood, batch, logits)[1]
-            for name, p in shares.items():
-                uses = max(1, np.count_nonzero(batch.slots[:, inputs[name].inputs] >= 0))
-                p[:] = np.maximum(p - slopes[name].sum(axis=0) / uses, p / 3)
-                for head in head_slices(sizes[name]):
-                    p[head] /= p[head].sum()
-        return {name: np.log(p) for name, p in shares.items()}
+def _gains(new: Score, old: Score) -> bool:
+    """By more than further steps alone would."""
+    return new.accuracy > old.accuracy and new.loss < 0.9 * old.loss
 
 
 def _holds_up(new: Score, old: Score) -> bool:
