@@ -1,6 +1,7 @@
 """Whether the files behind a bundle have changed since it was built."""
 
-# ruff: noqa: PTH (for 100,000 files, paths as text are several times faster)
+# For 100,000 files, paths as text are several times faster.
+# ruff: noqa: PTH112, PTH113, PTH116, PTH118
 
 import hashlib
 import os

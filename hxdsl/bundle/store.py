@@ -19,6 +19,7 @@ from hxdsl.circuit.program_file import FILE as PROGRAM
 from hxdsl.errors import HxError
 from hxdsl.limits import PIXELS
 from hxdsl.network.layers import Classifier, Network
+from hxdsl.network.storage import load_network
 from hxdsl.reading.archives import load_array
 
 if TYPE_CHECKING:
@@ -122,7 +123,7 @@ def _load_network(folder: Path, plan: Plan, name: str) -> Classifier:
 
         network = opaque.OpaqueNetwork.load(folder / onnx_file(name), stored.unbounded)
     else:
-        network = Network.load(folder / weights_file(name))
+        network = load_network(folder / weights_file(name))
     sizes = (reader.space.size, sum(reader.head_sizes))
     _require((network.inputs, network.outputs) == sizes, f"`{name}` has another shape")
     return network

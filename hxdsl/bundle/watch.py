@@ -1,6 +1,7 @@
 """Finds the data that a spec reaches without naming it: by a task list, a side file or Python."""
 
-# ruff: noqa: PTH (for 100,000 files, paths as text are several times faster)
+# For 100,000 files, paths as text are several times faster.
+# ruff: noqa: PTH100, PTH116, PTH120, PTH122
 
 import os
 import site
@@ -58,14 +59,14 @@ class Watch:
         if stamp is None or stamp.origin.recipe != stored.recipe:
             return not stored.indirect
         same = stamp.opened_content == stamp.content_now(self._spec)
-        self._earlier = stamp if same else None
+        self._earlier = replace(stamp, origin=stored) if same else None
         return same
 
     def stamp(self, origin: Origin, named: Iterable[Path]) -> Stamp:
         """Its `origin` is the one for the bundle."""
         named = tuple(named)
         stamp = self._earlier or self._found(origin, self._ignored + _prefixes(named))
-        origin = replace(origin, indirect=bool(stamp.opened or stamp.listed))
+        origin = replace(origin, indirect=stamp.origin.indirect)
         stamp = replace(stamp, origin=origin, spec=str(self._spec), named=tuple(map(str, named)))
         times, latest = stamp.times_now(self._spec)
         return replace(stamp, times=times if latest < self._began and stamp.opened_content else "")
@@ -82,7 +83,7 @@ class Watch:
             opened |= {e.path for e in entries(folder) if Path(e.name).suffix.lower() in SUFFIXES}
         home = self._spec.parent
         stamp = Stamp(
-            origin,
+            replace(origin, indirect=bool(opened or listed)),
             str(self._spec),
             named=(),
             opened=tuple(sorted(os.path.relpath(path, home) for path in opened)),

@@ -14,6 +14,7 @@ from hxdsl.bundle.swap import flush, swap_folders
 from hxdsl.circuit.cnf import dimacs
 from hxdsl.errors import HxError, writing
 from hxdsl.network.layers import Network
+from hxdsl.network.storage import save_network
 
 
 @contextmanager
@@ -56,7 +57,7 @@ def _fill(draft: Path, bundle: Bundle, scallop: str) -> None:
         (draft / store.onnx_file(name)).write_bytes(to_onnx(network, plan.signature.readers[name]))
         np.save(draft / store.mean_file(name), bundle.means[name])
         if isinstance(network, Network):
-            network.save(draft / store.weights_file(name))
+            save_network(network, draft / store.weights_file(name))
     files = {path.name: store.hash_file(path) for path in sorted(draft.iterdir())}
     (draft / store.PLAN).write_bytes(manifest.encode(plan, bundle.origin, files).encode())
     flush(draft)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
-from pathlib import Path
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -194,14 +193,3 @@ class Network:
         for layer in self.layers:
             x = layer.apply(x)
         return x
-
-    def save(self, path: Path) -> None:
-        from hxdsl.network.storage import save_network
-
-        save_network(self, path)
-
-    @staticmethod
-    def load(path: Path) -> "Network":
-        from hxdsl.network.storage import load_network
-
-        return load_network(path)

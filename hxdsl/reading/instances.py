@@ -147,6 +147,8 @@ def table_records(signature: Signature, path: Path) -> Iterator[Record]:
 def _text_columns(signature: Signature) -> set[str]:
     """Columns where a comma parts a list or belongs to a symbol, and so is no mark in a number."""
     names = {group.name for group in signature.groups if group.shape or group.kind == "network"}
+    names |= {f"{name}.label" for name in names}
+    names |= {source.name for source in signature.inputs if source.network}
     for variable in signature.variables:
         if isinstance(variable.labels[0], str):
             names |= {variable.name, variable.name.partition(".")[2]}

@@ -56,6 +56,9 @@ class Sampler(Generic[Kept]):
         if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes | set):
             raise HxError(f"{name}: expected a path, picture or array, not {given!r:.60}")
         items = list(given)
+        numbers = [parse_number(item) if isinstance(item, str) else None for item in items]
+        if items and None not in numbers and not self._is_file(items[0]):
+            return self.many(numbers, name, board)
         board = board if len(items) == 1 and board and not board.up_to else None
         return [kept for item in items for kept in self.many(item, name, board)]
 
@@ -65,10 +68,7 @@ class Sampler(Generic[Kept]):
         if self._is_file(text):
             return self._file(text, board)
         parts = split_text(text, name)
-        numbers = [parse_number(part) if isinstance(part, str) else None for part in parts]
-        if None not in numbers:
-            return self.many(numbers, name, board)
-        if parts == [text.strip()]:
+        if parts == [text.strip()] and parse_number(text) is None:
             return self._file(text.strip(), board)
         return self.many(parts, name, board)
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from hxdsl.reading.table import Column, Table
-from hxdsl.reading.table_cells import PLAIN_NUMBER
+from hxdsl.reading.table_cells import MISSING, PLAIN_NUMBER
 
 FEW_SYMBOLS, MANY_SYMBOLS = 10, 10_000
 _WITH_UNIT = re.compile(rf"{PLAIN_NUMBER} ?[^\d\s.,-][^\d]*")
@@ -14,7 +14,7 @@ _WITH_UNIT = re.compile(rf"{PLAIN_NUMBER} ?[^\d\s.,-][^\d]*")
 def doubts(table: Table) -> Iterator[str]:
     for column in table.columns:
         symbols = column.symbols[:MANY_SYMBOLS]
-        if doubt := _near_twins(symbols) or _units(column, symbols):
+        if doubt := _near_twins(symbols) or _units(symbols) or _stray_text(column):
             yield f"{table.name}: in column {column.name!r}, {doubt}"
 
 
@@ -27,8 +27,14 @@ def _near_twins(symbols: tuple[str, ...]) -> str | None:
     return None
 
 
-def _units(column: Column, symbols: tuple[str, ...]) -> str | None:
+def _units(symbols: tuple[str, ...]) -> str | None:
     measures = [symbol for symbol in symbols if _WITH_UNIT.fullmatch(symbol)]
-    if len(measures) > max(FEW_SYMBOLS, len(symbols) / 2) or (column.numeric and measures):
+    if len(measures) > max(FEW_SYMBOLS, len(symbols) / 2):
         return f"{measures[0]!r} is read as text, not as a number"
     return None
+
+
+def _stray_text(column: Column) -> str | None:
+    strays = (symbol for symbol in column.symbols if symbol.lower() not in MISSING)
+    stray = next(strays, None) if column.numeric else None
+    return stray and f"{stray!r:.60} is read as text, not as a number"

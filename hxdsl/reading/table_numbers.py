@@ -46,7 +46,8 @@ def with_plain_numbers(
 
     A workbook has no `separator`, and there a cell that holds a number always reads with a point.
     """
-    columns = {str(name): cells for name, cells in frame.items() if name not in categorical}
+    texts = {name.casefold() for name in categorical}
+    columns = {str(n): cells for n, cells in frame.items() if str(n).casefold() not in texts}
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     marks = f"{_MARKS}|{_GROUPED}" if separator == ";" else _MARKS
     marked = {name: cells for name, cells in columns.items() if _holds(cells, marks)}

@@ -6,7 +6,6 @@ import numpy as np
 import onnx
 import pytest
 
-from hxdsl import compiler
 from hxdsl.model import open_model
 from tests.project import SPEC, write_instances, write_network
 
@@ -146,6 +145,6 @@ def test_a_change_during_a_build_is_not_missed(game, monkeypatch, change):
     write_instances(game / "tasks.jsonl", 30)
     edit('bars = npz("bars.npz")', 'tasks = jsonl("tasks.jsonl")')
     with monkeypatch.context() as patch:
-        patch.setattr(compiler, "measure_margin", lambda *_: (change(), 1e-4)[1])
+        patch.setattr("hxdsl.network.margin.measure_margin", lambda *_: (change(), 1e-4)[1])
         assert rebuilds()
     assert rebuilds() and not rebuilds()

@@ -11,6 +11,7 @@ from hxdsl.network.margin import measure_margin
 from hxdsl.network.matrices import pool_groups, sparse
 from hxdsl.network.onnx.export import to_onnx
 from hxdsl.network.onnx.importer import import_onnx
+from hxdsl.network.storage import load_network, save_network
 from tests.network.models import points, random_network, reader, vector
 
 
@@ -67,9 +68,9 @@ def test_the_margin_grows_with_float32s_error():
 
 def test_a_saved_network_loads_as_it_was(tmp_path):
     network, space = random_network(3)
-    network.save(tmp_path / "weights")
+    save_network(network, tmp_path / "weights")
     x = points(space)
-    assert (Network.load(tmp_path / "weights").logits(x) == network.logits(x)).all()
+    assert (load_network(tmp_path / "weights").logits(x) == network.logits(x)).all()
 
 
 def with_stride_zero(arrays):
@@ -90,16 +91,16 @@ def with_stride_zero(arrays):
 )
 def test_a_changed_file_is_refused(change, message, tmp_path):
     path = tmp_path / "weights.npz"
-    random_network(0)[0].save(path)
+    save_network(random_network(0)[0], path)
     arrays = dict(np.load(path))
     np.savez(path, **arrays | change(arrays))
     with pytest.raises(HxError, match=message):
-        Network.load(path)
+        load_network(path)
 
 
 def test_a_cut_file_is_refused(tmp_path):
     path = tmp_path / "weights.npz"
-    random_network(0)[0].save(path)
+    save_network(random_network(0)[0], path)
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(HxError, match=r"weights\.npz: is damaged"):
-        Network.load(path)
+        load_network(path)

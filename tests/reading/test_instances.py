@@ -319,3 +319,20 @@ def test_another_models_instance_is_read_by_name():
     ]:
         with pytest.raises(HxError, match=message):
             from_values(other, instance)
+
+
+def test_a_comma_in_a_list_is_no_decimal_mark(tmp_path):
+    pair = Reader("pair", Space("vector", (2,), (0.0,), (9.0,)), GREY.heads)
+    (tmp_path / "in.csv").write_text('v[0],Level\n"1,2","3,4"\n')
+    taken = signature(v=(pair, [1]), level=(REAL, [2], "up to"))
+    (record,) = records(taken, tmp_path / "in.csv")
+    vector, *levels = record.read(taken).values
+    assert (vector.tolist(), levels) == ([1, 2], [3, 4])
+
+
+def test_a_vectors_numbers_may_be_text():
+    assert from_values(signature(v=LABS), {"v": ["0", "-1.5", "3"]}).values[0].tolist() == [
+        0,
+        -1.5,
+        3,
+    ]

@@ -132,10 +132,11 @@ def test_a_column_reads_each_cell_as_an_instance_does(cells):
 
 
 def test_doubtful_cells_are_pointed_out(tmp_path):
-    table = read_table(saved(tmp_path, "a,b,c\nyes,1,x\nYes.,2,X\nno,3 kg,y\n"))
+    table = read_table(saved(tmp_path, "a;b;c;d\nyes;1;x;0.5\nYes.;2;X;0,5\nno;3 kg;y;1\n"))
     assert [doubt.split("column ")[1] for doubt in doubts(table)] == [
         "'a', 'Yes.' and 'yes' count as different values",
         "'b', '3 kg' is read as text, not as a number",
+        "'d', '0,5' is read as text, not as a number",
     ]
 
 

@@ -232,3 +232,12 @@ def test_a_bad_value_is_named_by_its_example(tmp_path):
 def test_pictures_without_pixels_are_refused(tmp_path):
     with pytest.raises(HxError, match="holds no examples"):
         load_examples(npz(tmp_path, x=np.zeros((5, 10**9, 0), np.uint8), y=CLASSES), GREY)
+
+
+def test_a_gzipped_idx_file_is_held_to_its_checksum(tmp_path):
+    images = idx(tmp_path / "images", PICTURES, gzip.open)
+    content = bytearray(images.read_bytes())
+    content[-20] ^= 1  # random pixels are stored as they are
+    images.write_bytes(content)
+    with pytest.raises(HxError, match="images: is damaged"):
+        load_examples(source("idx", images, idx(tmp_path / "labels", CLASSES)), GREY)

@@ -74,7 +74,9 @@ def average_pool(call: Call) -> Traced:
     counts_pads = padded and call.settings.get("count_include_pad")
     if any(window.pads) and not counts_pads:
         return _slide(x, AvgPool(window), call.shape)
-    if call.settings.get("ceil_mode") and np.greater(window.pads[2:], window.pads[:2]).any():
+    pads = call.settings.get("pads", [0, 0])
+    declared = [0, *pads[len(pads) // 2 :]][-2:]
+    if call.settings.get("ceil_mode") and np.greater(window.pads[2:], declared).any():
         raise Unboundable  # the last window has a divisor of its own
     x, window = _without_zero_border(x, window)
     return _slide(x, AvgPool(window, count_pads=True), call.shape)
