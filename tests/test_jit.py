@@ -26,3 +26,61 @@ def test_a_cached_kernel_follows_an_edit_to_one_that_it_calls(tmp_path):
     assert [run(), run()] == ["1 compiled", "1 cached"]
     (tmp_path / "callee.py").write_text(CALLEE.format(22))
     assert run() == "22 compiled"
+
+
+KERNEL = """
+import sys
+from hxdsl import jit
+
+__name__ = "hxdsl.sample"  # only our own kernels are announced
+sys.modules[__name__] = sys.modules["__main__"]
+{}
+
+@jit.kernel()
+def twice(x):
+    return 2 * x
+
+print(twice(21), "cached" if twice.stats.cache_hits else "compiled")
+"""
+DISK_FULL = """
+import resource, signal
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+"""
+
+
+def start(folder, prelude=""):
+    """Files stand where the usual cache folders would be, which stops even root."""
+    for name in ("__pycache__", "home"):
+        (folder / name).touch()
+    (folder / "temp").mkdir(0o700, exist_ok=True)
+    if not (folder / "sample.py").exists():
+        (folder / "sample.py").write_text(KERNEL.format(prelude))
+    unset = ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
+    environment |= {"HOME": str(folder / "home"), "TMPDIR": str(folder / "temp")}
+    command, pipe = [sys.executable, "-B", "sample.py"], subprocess.PIPE
+    return subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=pipe, stderr=pipe, text=True
+    )
+
+
+def test_a_read_only_install_caches_in_a_private_folder_and_mends_damage(tmp_path):
+    for out, err in [run.communicate() for run in (start(tmp_path), start(tmp_path))]:
+        assert out == "42 cached\n" or (out == "42 compiled\n" and "later runs reuse them" in err)
+    assert start(tmp_path).communicate() == ("42 cached\n", "")
+    [stored] = (tmp_path / "temp").glob("*/*")
+    content = bytearray(stored.read_bytes())
+    content[len(content) // 3] ^= 1
+    stored.write_bytes(content)
+    assert start(tmp_path).communicate()[0] == "42 compiled\n"
+    assert start(tmp_path).communicate() == ("42 cached\n", "")
+    stored.parent.chmod(0o777)  # others could now have written the pickle
+    out, err = start(tmp_path).communicate()
+    assert out == "42 compiled\n" and "every run" in err and "later runs" not in err
+
+
+def test_a_full_disk_costs_only_the_cache(tmp_path):
+    out, err = start(tmp_path, DISK_FULL).communicate()
+    assert out == "42 compiled\n" and "every run" in err
+    assert not list((tmp_path / "temp").glob("*/*"))
