@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hxdsl.arrays import Bools, Floats, Ints
+from hxdsl.arrays import Floats, Ints
 from hxdsl.verifier.graph import GATHER_COST, NODE_COST, Graph
 from hxdsl.verifier.passes import Scratch, clear, copy, entry, inlined, inner, spread
 
@@ -40,6 +40,14 @@ def chord(low: float, high: float) -> float:
     return high / (high - low) if high > 0.0 else 0.0
 
 
+@inlined
+def plain_slope(pull: float, low: float, high: float, relu: bool, crest: float) -> float:
+    """The slope of the line that is closest on the whole, under a node or over it."""
+    if pull < 0.0:
+        return 0.0 if crest >= high else chord(low, high) if relu else 1.0
+    return 0.0 if relu and high <= -low else 1.0
+
+
 @inner
 def substitute(
     graph: Graph, bounds: Bounds, scratch: Scratch, top: int, sign: float, extra: Floats
@@ -57,16 +65,14 @@ def substitute(
         through = sign if node == top else pull[node]
         if through == 0.0 and len(extra) == 0:
             continue
-        if node != top and (graph.relu[node] or (graph.maximum[node] and len(extra) > 0)):
-            low, high = bounds.low[node], bounds.high[node]
+        if node != top and (graph.relu[node] or graph.maximum[node]):
+            low, high, relu = bounds.low[node], bounds.high[node], graph.relu[node]
             if len(extra) > 0:
                 through = scratch.slope[node] * pull[node] + extra[node]
-            elif through < 0.0:
-                through *= chord(low, high)
-            elif high <= -low:
-                through = 0.0
-            constant += _least_difference(pull[node], through, low, high, graph.relu[node])
-            if high > 0.0 or not graph.relu[node]:
+            else:
+                through *= plain_slope(through, low, high, relu, scratch.crest[node])
+            constant += least_difference(pull[node], through, low, high, relu)
+            if high > 0.0 or not relu:
                 size += abs(pull[node]) * bounds.size[node]
         if through != 0.0:
             constant += through * graph.bias[node]
@@ -79,7 +85,7 @@ def substitute(
 
 
 @inlined
-def _least_difference(pull: float, through: float, low: float, high: float, relu: bool) -> float:
+def least_difference(pull: float, through: float, low: float, high: float, relu: bool) -> float:
     """The least of `pull * h - through * z`, which is at a bound or at the kink."""
     if not relu or low >= 0.0:
         return min((pull - through) * low, (pull - through) * high)
@@ -166,11 +172,17 @@ def tighten(
     for _ in range(2):
         if bounds.low[node] < 0.0 < bounds.high[node]:
             bound = lower_bound(graph, bounds, scratch, node, sign, cut, limit)
-            if sign > 0.0 and bound > bounds.low[node]:
-                bounds.low[node] = bound
-            if sign < 0.0 and -bound < bounds.high[node]:
-                bounds.high[node] = -bound
+            raise_to(bounds, node, sign, bound)
         sign = -sign
+
+
+@inlined
+def raise_to(bounds: Bounds, node: int, sign: float, bound: float) -> None:
+    """Take note that `sign * z[node] >= bound`."""
+    if sign > 0.0 and bound > bounds.low[node]:
+        bounds.low[node] = bound
+    if sign < 0.0 and -bound < bounds.high[node]:
+        bounds.high[node] = -bound
 
 
 @entry
@@ -183,63 +195,3 @@ def narrow(
         if bounds.low[node] > bounds.high[node]:
             return True
     return False
-
-
-@entry
-def propagate(
-    graph: Graph,
-    bounds: Bounds,
-    scratch: Scratch,
-    stale: Bools,
-    start: int,
-    pause: float,
-    thorough: bool,
-) -> int:
-    """Bound anew, from node `start`, all that depends on a `stale` node.
-
-    Returns the node to go on from, once the work counter passes `pause`.
-    """
-    for node in range(start, len(graph.bias)):
-        if scratch.work[0] > pause:
-            return node
-        deep = _interval(graph, bounds, scratch, stale, node)
-        if thorough and deep and graph.relu[node]:
-            scratch.z[node] = bounds.low[node] + bounds.high[node]
-            tighten(graph, bounds, scratch, node, scratch.pull[: graph.inputs], np.inf)
-    return len(graph.bias)
-
-
-@inlined
-def _interval(graph: Graph, bounds: Bounds, scratch: Scratch, stale: Bools, node: int) -> bool:
-    """Bound a stale node by its row alone. True if substitution could do better."""
-    start, end = graph.starts[node], graph.starts[node + 1]
-    weights, columns = graph.weights[start:end], graph.columns[start:end]
-    scratch.work[0] += len(columns)
-    for source in columns:
-        if stale[source]:
-            stale[node] = True
-            break
-    if not stale[node]:
-        return False
-    low = high = graph.bias[node]
-    size = abs(low) + TINY
-    for i in range(len(columns)):
-        weight, source = weights[i], columns[i]
-        floor = 0.0 if graph.relu[source] else -np.inf
-        bottom, top = max(bounds.low[source], floor), max(bounds.high[source], floor)
-        low += min(weight * bottom, weight * top)
-        high += max(weight * bottom, weight * top)
-        size += (abs(weight) + TINY) * (max(abs(bottom), abs(top)) + TINY)
-    scratch.work[0] += 3 * GATHER_COST * len(columns)
-    if not size < HUGE:
-        bounds.low[node], bounds.high[node], bounds.size[node] = -np.inf, np.inf, np.inf
-        return False
-    slack = allowance(len(graph.bias), size)
-    low, high = low - slack, high + slack
-    if graph.maximum[node]:
-        first, second = columns[0], graph.columns[graph.starts[columns[1]]]
-        floor = 0.0 if graph.relu[first] or graph.relu[second] else -np.inf
-        low = max(low, bounds.low[first], bounds.low[second], floor)
-        high = min(high, max(bounds.high[first], bounds.high[second], floor))
-    bounds.low[node], bounds.high[node], bounds.size[node] = low, high, size + slack
-    return len(columns) > 0 and bool(columns[-1] >= graph.inputs)

@@ -8,6 +8,7 @@ DEFAULT_WORK = 3e10  # for one input: about five seconds
 SLICE = 5e7  # between two looks at the stop signal
 CALL_COST = 5e4  # what Python adds to each call of a kernel
 SHARE = 1 / 2  # of what is left, for one check
+VAST_SHARE = 1 / 12  # of what is left, where nothing will be proved minimal and more adds little
 
 
 def narrowed_at_once(pass_cost: float) -> int:

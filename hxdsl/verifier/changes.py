@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from hxdsl.arrays import Bools, Floats
-from hxdsl.verifier.budget import DEFAULT_WORK, Budget
+from hxdsl.verifier.budget import DEFAULT_WORK, VAST_SHARE, Budget
 from hxdsl.verifier.inquiry import Inquiry, overflow_expected
 from hxdsl.verifier.query import Contest, Engine, Query, Region, Stop, Verdict
 from hxdsl.verifier.results import Change
 from hxdsl.verifier.scout import Scout
 
 RANKINGS = 3
+BULK = 8  # times the work on single features may go on one proof for all the features
 
 
 @overflow_expected
@@ -96,15 +97,23 @@ def _fewest(
     inquiry: Inquiry, point: Floats, wanted: Callable[[Floats], bool]
 ) -> tuple[Floats, bool]:
     """Put back each feature that can be, and say whether the rest are all proved necessary."""
-    minimal = True
-    for feature in inquiry.scout.most_useful(0, point)[::-1]:
-        free = inquiry.query.region.moved(point)
-        if not free[feature]:
+    region, budget = inquiry.query.region, inquiry.budget
+    if inquiry.is_vast(region.moved(point)):
+        budget.left *= VAST_SHARE
+    minimal, asked, left = True, 0, budget.left
+    needed = np.zeros(region.features, np.bool_)
+    for feature in inquiry.scout.most_useful(0, point)[::-1].tolist():
+        if needed[feature] or not (free := region.moved(point))[feature]:
             continue
-        if inquiry.budget.over():
+        if budget.over():
             return point, False
         free[feature] = False
         reached, found = _seek(inquiry, point, free, wanted)
         point = point if found is None else found
         minimal &= reached is not None
+        asked += reached is False
+        if reached is False and asked.bit_count() == 1 and free.sum() > asked + BULK:
+            before = budget.left
+            needed |= inquiry.necessary(region.moved(point), BULK * (left - before))
+            left -= before - budget.left
     return point, minimal

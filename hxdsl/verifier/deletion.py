@@ -8,12 +8,14 @@ to the feature that first let that witness in. The result is that of one proof f
 import numpy as np
 
 from hxdsl.arrays import Bools, Floats, Ints
+from hxdsl.verifier.budget import VAST_SHARE
 from hxdsl.verifier.inquiry import Inquiry
 from hxdsl.verifier.orders import Ranking
 from hxdsl.verifier.query import Verdict
 
 RANKINGS = 12
 RESERVE = 0.8  # of the budget: no ranking starts once less is left
+LAST_SHARE = 1 / 4  # of the budget, for proving most of a box that was too hard
 
 
 class Deletion:
@@ -25,9 +27,10 @@ class Deletion:
         self.unknown: Bools = np.zeros_like(self.free)  # kept for want of an answer
         self._last_proof = 0.0  # its work
 
-    def run(self, order: Ints, ranking: Ranking | None = None) -> None:
+    def run(self, order: Ints, ranking: Ranking | None = None, *, hasty: bool = False) -> None:
         """Try features that are still kept. A `ranking` may reorder them until the first proof."""
         self._order, self._ranking = order, ranking
+        self._any_order = ranking is not None
         self._rankings_left = RANKINGS
         self._reserve = RESERVE * self._inquiry.budget.left
         self._settled = self._cursor = 0
@@ -39,7 +42,7 @@ class Deletion:
         # A larger box will hardly be proved for less than the last one.
         while self._settled < len(order) and budget.effort > self._last_proof and not budget.over():
             quota = self._quota - len(self._guesses())
-            self._cursor = self._scout.advance(self._order, self._cursor, quota)
+            self._cursor = self._scout.advance(self._order, self._cursor, quota, hasty=hasty)
             self._prove()
         self._secure()
         self.unknown[self._order[self._settled :]] = True
@@ -63,6 +66,9 @@ class Deletion:
         if len(guesses) == 0:
             self._settled = self._cursor
             return
+        if self._inquiry.is_vast(self._scout.free):
+            self._concede(LAST_SHARE if self._scout.free.all() else VAST_SHARE)
+            return
         answer = self._inquiry.check(self._scout.free)
         if answer.point is not None:
             suspect = self._scout.learn(answer.point)
@@ -75,8 +81,22 @@ class Deletion:
             self._last_proof = answer.work
             self._too_many = max(self._too_many - len(guesses), 0)
             self._quota = (self._too_many + 1) // 2 or 2 * self._quota
+        elif answer.too_hard:
+            self._concede(LAST_SHARE)
         elif not self._inquiry.budget.stop.due():
             self._ask_for_less()
+
+    def _concede(self, share: float) -> None:
+        """End with as many of the guesses as a `share` of the budget proves."""
+        inquiry, wanted = self._inquiry, self._scout.free
+        if inquiry.budget.stop.due():
+            return
+        free = inquiry.concede(wanted, self.free, None if self._any_order else self._order, share)
+        if np.array_equal(free, wanted):
+            self.free, self._settled, self._ranking = free, self._cursor, None
+        elif (free > self.free).any() or not inquiry.budget.stop.due():
+            self.free, self.unknown = free, ~free
+            self._settled = self._cursor = len(self._order)
 
     def _ask_for_less(self) -> None:
         """After an unknown: halve the guesses, or give up on the only one."""

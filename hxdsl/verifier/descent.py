@@ -4,7 +4,17 @@ from hxdsl.arrays import Floats
 from hxdsl.verifier.bounds import Bounds, substitute
 from hxdsl.verifier.budget import SLICE
 from hxdsl.verifier.graph import Graph
-from hxdsl.verifier.passes import Scratch, backward, copy, dot, entry, forward, inlined, inner
+from hxdsl.verifier.passes import (
+    Scratch,
+    backward,
+    copy,
+    dot,
+    entry,
+    forward,
+    inlined,
+    inner,
+    pasted,
+)
 from hxdsl.verifier.simplex import Tableau, minimise
 
 STEPS = 8
@@ -43,8 +53,8 @@ def hop(
     return gap, 0.0
 
 
-@inner
-def polish(
+@pasted
+def _polish(
     graph: Graph, box: Bounds, scratch: Scratch, lp: Tableau, top: int, point: Floats, goal: float
 ) -> float:
     """Solve for the lowest point of the linear piece that `point` is in, then of the next piece.
@@ -108,7 +118,7 @@ def descend(
     """
     gap, promise = hop(graph, box, scratch, top, point, goal)
     if promise > 0.0 and gap - promise <= alarm:
-        gap = polish(graph, box, scratch, lp, top, point, goal)
+        gap = _polish(graph, box, scratch, lp, top, point, goal)
     pull = scratch.pull[: graph.inputs]
     if gap > goal and dot(pull, pull) > FLAT * dot(gradient, gradient):
         copy(pull, gradient)

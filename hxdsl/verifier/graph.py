@@ -24,6 +24,7 @@ NODE_COST = 30
 
 class Graph(NamedTuple):
     inputs: int
+    local_nodes: int  # those before the first dense row: each depends on a small part of the input
     network_nodes: int  # the nodes after these compute the threats' gaps
     cost: float  # the work of one pass
     starts: Ints  # row j has the entries starts[j] : starts[j + 1]
@@ -33,6 +34,7 @@ class Graph(NamedTuple):
     relu: Bools
     dense: Bools  # the row's columns are consecutive
     maximum: Bools  # the sum is `a + relu(b - a)`: the row is (a, r), and the row of r is (b, a)
+    block: NDArray[np.uint32]  # a row reads only nodes of earlier blocks
     gaps: Ints  # the node of each threat's gap
 
 
@@ -122,8 +124,11 @@ class _Builder:
         )
         starts = np.concatenate([[0], np.cumsum(lengths)])
         cost = lengths @ np.where(dense, 1, GATHER_COST) + NODE_COST * (self.nodes - self.inputs)
-        rows = starts, columns, weights, bias, relu, dense, maximum
-        return Graph(self.inputs, network_nodes, float(cost), *rows, gaps)
+        sizes = [len(block.bias) for block in self.blocks]
+        block = np.arange(len(sizes), dtype=np.uint32).repeat(sizes)
+        rows = starts, columns, weights, bias, relu, dense, maximum, block
+        local_nodes = int(dense.argmax()) or network_nodes
+        return Graph(self.inputs, local_nodes, network_nodes, float(cost), *rows, gaps)
 
     def _maximum(self, cells: Ints) -> Ints:
         """The largest of each row, by a tournament."""

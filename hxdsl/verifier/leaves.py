@@ -10,6 +10,7 @@ from hxdsl.verifier.bounds import TINY, Bounds
 from hxdsl.verifier.graph import Graph
 
 MAX_PIVOTS = 20_000
+MAX_WORK = 5e8  # pivots times weights, since nothing stops it in between
 RAY_LENGTHS = (1e2, 1e5, 1e8)
 
 
@@ -39,7 +40,9 @@ def _program(graph: Graph, bounds: Bounds, top: int, scale: Floats) -> highspy.H
     highs = highspy.Highs()
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("presolve", "off")  # it would leave no ray
-    highs.setOptionValue("simplex_iteration_limit", MAX_PIVOTS)
+    highs.setOptionValue(
+        "simplex_iteration_limit", int(min(MAX_PIVOTS, MAX_WORK / len(graph.weights)))
+    )
     walled = graph.relu | (np.arange(nodes) < inputs)
     highs.addVars(
         nodes,

@@ -20,6 +20,8 @@ _OPTIONS = {
 entry = kernel(**_OPTIONS)  # called from Python
 inner = kernel(**_OPTIONS, no_cpython_wrapper=True)
 inlined = kernel(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)
+# Each kernel compiles all that it calls once more, so a large one with one caller is pasted there.
+pasted = kernel(**_OPTIONS, no_cpython_wrapper=True, inline="always")
 
 # Numba would compile a callee once more for each integer literal that reaches it.
 whole = cast(Callable[[int], int], np.int64)
@@ -35,12 +37,14 @@ class Scratch(NamedTuple):
     ratios: Floats
     amounts: Floats
     spare: Floats
+    crest: Floats  # of a maximum: its chord at the middle of the box, or its bound if that is lower
     work: Floats  # a single counter
 
     @classmethod
     def of(cls, graph: Graph) -> "Scratch":
         z, h, pull, slope, ratios, amounts, spare = np.zeros((7, len(graph.bias)))
-        return cls(z, h, pull, slope, ratios, amounts, spare, np.zeros(1))
+        crest = np.full(len(graph.bias), -np.inf)
+        return cls(z, h, pull, slope, ratios, amounts, spare, crest, np.zeros(1))
 
 
 @inner

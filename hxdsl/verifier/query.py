@@ -121,6 +121,7 @@ class Answer:
     verdict: Verdict
     point: Floats | None = None  # if refuted. The caller clips it to the box and replays it.
     work: float = 0.0  # spent, in the units of `Prover.check`
+    too_hard: bool = False  # unknown, and boxes near this one will be too
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from hxdsl.arrays import Bools
-from hxdsl.verifier.budget import DEFAULT_WORK, Budget
+from hxdsl.verifier.budget import DEFAULT_WORK, VAST_SHARE, Budget
 from hxdsl.verifier.deletion import Deletion
 from hxdsl.verifier.inquiry import Inquiry, overflow_expected
 from hxdsl.verifier.orders import Order, Ranking, paper_order
@@ -43,11 +43,14 @@ def sufficient_features(
             free = _free_features(inquiry, order, witnesses)
             bound = size_bound(inquiry, free) if lower_bound else 0
     features = tuple((~free).nonzero()[0].tolist())
+    undecided = () if near_tie else tuple(f for f in features if f not in witnesses)
+    if undecided:
+        budget.left *= VAST_SHARE
     reached, narrowed = _narrow(region, allowed, labels, free, engine, budget)
     witnesses.allowed = reached
     return FeatureReason(
         features=features,
-        undecided=() if near_tie else tuple(f for f in features if f not in witnesses),
+        undecided=undecided,
         witnesses=witnesses,
         allowed=reached,
         narrowed=narrowed,
@@ -88,7 +91,8 @@ def escape(
 def _free_features(inquiry: Inquiry, order: Order, witnesses: Witnesses) -> Bools:
     region, deletion = inquiry.query.region, Deletion(inquiry)
     features = paper_order(region) if order == "paper" else np.arange(region.features)
-    deletion.run(features, Ranking(inquiry.scout) if order == "auto" else None)
+    ranking = Ranking(inquiry.scout) if order == "auto" else None
+    deletion.run(features, ranking, hasty=inquiry.scout.many_features)
     witnesses.find(inquiry, deletion.free, (~deletion.free).nonzero()[0], deletion.unknown)
     # What the scout kept but cannot show a witness for was kept in haste, or needs the engine.
     unexplained = witnesses.missing(~deletion.free & ~deletion.unknown)

@@ -17,6 +17,8 @@ MAX_THREATS = 32  # the nearest are watched from the start; the prover brings up
 MAX_LEARNED = 24
 MAX_POLISHED_RELUS = 512
 HASTE = 1.5  # a drop of this many times the slack is taken for a witness
+MANY = 1e9  # features times the work of a pass: above it, a pass for each is too slow
+HASTY_PASSES = 1500  # with so many features, for one walk
 DRIFT = 0.25  # a point is looked at again when it may have used this share of its slack
 
 
@@ -49,6 +51,7 @@ class Scout:
         self.query, self.graph, self.budget = query, graph, budget
         self._room = region.point - region.low, region.point - region.high
         self.free = np.zeros(region.features, np.bool_)
+        self.many_features = region.features * graph.cost > MANY
         self._scratch, self._lp = Scratch.of(graph), Tableau.of(graph)
         self._box = Bounds(*np.zeros((3, len(graph.bias))))
         self._alarm = query.margin if graph.relu.sum() <= MAX_POLISHED_RELUS else -np.inf
@@ -96,8 +99,13 @@ class Scout:
         """
         self._set_box(self.free)
         state = self.graph, self._box, self._scratch, self._lp, self._watch, self.count, self.free
-        levels = self.query.margin, self._alarm, HASTE if hasty else np.inf
+        haste, enough = HASTE if hasty else np.inf, -np.inf
+        if hasty and self.many_features:
+            haste, enough = 1.0, self.budget.left - HASTY_PASSES * self.graph.cost
+        levels = self.query.margin, self._alarm, haste
         while cursor < len(order) and quota > 0 and not self.budget.over():
+            if self.budget.left < enough:
+                return len(order)
             cursor, quota = _advance(*state, order, cursor, quota, *levels)
             self._charge()
         return cursor

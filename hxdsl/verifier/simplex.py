@@ -19,6 +19,7 @@ from hxdsl.verifier.passes import (
     backward,
     clear,
     copy,
+    entry,
     inlined,
     inner,
     row_sum,
@@ -64,7 +65,7 @@ class Tableau(NamedTuple):
         )
 
 
-@inner
+@entry
 def minimise(
     graph: Graph, bounds: Bounds, scratch: Scratch, lp: Tableau, top: int, goal: float
 ) -> None:
@@ -76,7 +77,8 @@ def minimise(
     columns = _start(graph, bounds, scratch, lp, top)
     lp.value[top] = _relaxed_forward(graph, scratch, lp, top)
     goal += 0.01 * abs(goal - lp.value[top])
-    pause = scratch.work[0] + min(SLICE, PIVOTS * len(lp.basic) * 4 * graph.cost)
+    longest = min(max(SLICE, 100 * graph.cost), 10 * SLICE)
+    pause = scratch.work[0] + min(longest, PIVOTS * len(lp.basic) * 4 * graph.cost)
     rows = whole(1)
     while lp.value[top] <= goal and rows < len(lp.basic) and scratch.work[0] < pause:
         row, excess, tilt, span = _most_violated(graph, bounds, scratch, lp, top, rows, columns)

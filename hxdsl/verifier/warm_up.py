@@ -12,6 +12,7 @@ from hxdsl.verifier.passes import Scratch
 from hxdsl.verifier.query import Region
 from hxdsl.verifier.reasons import keeping, sufficient_features
 from hxdsl.verifier.simplex import Tableau
+from hxdsl.verifier.tolls import share_out
 
 
 @cache
@@ -25,6 +26,7 @@ def warm_up() -> None:
     graph = lower(network, keeping(region, ((0,),)).threats)
     state = graph, Bounds(*np.zeros((3, len(graph.bias)))), Scratch.of(graph)
     top, cut = int(graph.gaps[0]), np.zeros(1)
-    ascend(*state, Tableau.of(graph), top)
+    ascend(*state, Tableau.of(graph), top, 0.0)
     narrow(*state, graph.relu.nonzero()[0], cut, 0.0)
+    share_out(graph, state[1].low, state[1].high)
     lower_bound(*state, top, 1.0, cut, allowance(top, 0.0))

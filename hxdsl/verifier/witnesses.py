@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from hxdsl.arrays import Bools, Floats, Ints
+from hxdsl.network.layers import Dense, Network
 from hxdsl.verifier.budget import SLICE
 from hxdsl.verifier.inquiry import Inquiry
 from hxdsl.verifier.query import Region
@@ -12,6 +13,8 @@ from hxdsl.verifier.results import Witness
 
 VALUES_AT_ONCE = 1 << 16
 TRIES = 3  # suspects to attack from, for a feature whose first witness is no good
+TIE_WORK = 3e8  # for turning witnesses that only tie into ones that change a label
+ROOM = 1e-3  # of the margin, for sums added in another order; the margin covers even float32
 
 
 def witness_at(region: Region, allowed: Sequence[Sequence[int]], point: Floats) -> Witness:
@@ -46,22 +49,22 @@ class Witnesses(Mapping[int, Witness]):
         return np.array([f for f in features.nonzero()[0].tolist() if f not in self], np.int64)
 
     def find(self, inquiry: Inquiry, free: Bools, features: Ints, hopeless: Bools) -> None:
-        """Look from the scout's suspects, and just once for a `hopeless` feature."""
+        """Look from the scout's suspects, but hardly for a `hopeless` feature."""
         if len(features) == 0:
             return
         scout = inquiry.scout
         scout.enter(free)
         bases = list(scout.suspects.points.copy())
         foreseen = scout.suspects.gaps[:, None] - scout.damages()
-        doubtful: list[int] = []
-        step = max(1, VALUES_AT_ONCE // len(self._region.point))
-        for start in range(0, len(features), step):
-            some = features[start : start + step]
-            doubtful += self._push(inquiry, bases, foreseen[:, some].argmin(0), some)
-            if start * scout.graph.cost > SLICE and inquiry.budget.over():
-                return
+        margin, budget = inquiry.query.margin, inquiry.budget
+        features = features[~hopeless[features] | (foreseen.min(0)[features] <= margin)]
+        doubtful = self._push(inquiry, bases, foreseen[:, features].argmin(0), features)
+        doubtful.sort(key=self.__contains__)  # last, those with a witness that only ties
+        enough = None
         for feature in doubtful:
-            if inquiry.budget.over():
+            if feature in self and enough is None:
+                enough = budget.left - TIE_WORK
+            if budget.over() or (enough is not None and budget.left < enough):
                 return
             suspects = foreseen[:, feature].argsort(kind="stable")
             suspects = suspects[: 1 if hopeless[feature] else TRIES]
@@ -84,17 +87,43 @@ class Witnesses(Mapping[int, Witness]):
         places = features[:, None] * region.channels + np.arange(region.channels)
         falls = suspects.gradients[ks[:, None], places] > 0.0
         values = np.where(falls, region.low[places], region.high[places])
-        tried = suspects.points[ks]
-        np.put_along_axis(tried, places, values, 1)
-        gaps = query.gaps(region.network.logits(tried)).min(1)
-        inquiry.budget.left -= len(features) * inquiry.scout.graph.cost
-        for i in (gaps <= query.margin).nonzero()[0].tolist():
-            self._changes[int(features[i])] = bases[ks[i]], places[i], values[i]
-        return list(features[~(gaps < 0.0)].tolist())
+        doubtful: list[int] = []
+        for some, gaps in _replays(inquiry, ks, places, values):
+            for i in (some.start + (gaps <= query.margin).nonzero()[0]).tolist():
+                self._changes[int(features[i])] = bases[ks[i]], places[i], values[i]
+            doubtful += features[some][~(gaps < 0.0)].tolist()
+        return doubtful
 
     def _add(self, feature: int, base: Floats, point: Floats) -> None:
         places = (point != base).nonzero()[0]
         self._changes[feature] = base, places, point[places]
+
+
+def _replays(
+    inquiry: Inquiry, ks: Ints, places: Ints, values: Floats
+) -> Iterator[tuple[slice, Floats]]:
+    """In batches, the least gap at each of the suspects `ks`, with `values` put at its `places`."""
+    query, budget, scout = inquiry.query, inquiry.budget, inquiry.scout
+    network, points, first = query.region.network, scout.suspects.points, None
+    grace, cost = budget.left - SLICE, scout.graph.cost
+    if len(ks) * cost > SLICE and network.layers and isinstance(network.layers[0], Dense):
+        # A change of a few values moves the first sums by a few columns of weights.
+        first, moves = network.layers[0], values - points[ks[:, None], places]
+        network, points = Network(len(first.bias), network.layers[1:]), first.apply(points)
+        cost -= first.weight.size
+    step = max(1, VALUES_AT_ONCE // network.inputs)
+    for start in range(0, len(ks), step):
+        if budget.left < grace and budget.over():
+            return
+        some = slice(start, start + step)
+        tried = points[ks[some]]
+        if first is None:
+            np.put_along_axis(tried, places[some], values[some], 1)
+        else:
+            tried += np.einsum("sfc,fc->fs", first.weight[:, places[some]], moves[some])
+        gaps = query.gaps(network.logits(tried)).min(1)
+        budget.left -= len(tried) * cost
+        yield some, gaps if first is None else gaps + ROOM * query.margin
 
 
 def _with(free: Bools, feature: int) -> Bools:

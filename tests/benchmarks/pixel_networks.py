@@ -39,7 +39,26 @@ def tiles():
     return pictures / scale, np.array([drawn["KINDS"].index(name) for name in names])
 
 
-def train(data, classes, layers, seed, epochs=15):
+def enlarged(side, channels, count=400):
+    """Digits at another size, tinted, on a noisy ground."""
+    rng, (pictures, labels) = np.random.default_rng(side), digits()
+    rows, cells = rng.permutation(len(labels))[:count], np.arange(side) * 28 // side
+    large = pictures[rows].astype(np.float32)[:, cells][:, :, cells]
+    large = large * rng.uniform(0.6, 0.9, (count, 1, 1, channels)).astype(np.float32)
+    large += 0.1 * rng.random(large.shape, np.float32)
+    return large, labels[rows]
+
+
+def pairs(count=10_000):
+    """Two digits side by side, with 100 labels."""
+    pictures, labels = digits()
+    tens, ones = np.random.default_rng(0).integers(len(labels), size=(2, count))
+    return np.concatenate([pictures[tens], pictures[ones]], axis=2), 10 * labels[tens] + labels[
+        ones
+    ]
+
+
+def train(data, classes, layers, seed, epochs=15, rate=2e-3):
     """`layers`: a width, ("conv", channels, kernel, stride), ("max", k) or ("avg", k) for each."""
     import torch
 
@@ -51,7 +70,7 @@ def train(data, classes, layers, seed, epochs=15):
     model = _model(torch.nn, pictures.shape[1:], layers, classes)
     x = torch.tensor(pictures[seen], dtype=torch.float32).permute(0, 3, 1, 2)
     y = torch.tensor(labels[seen])
-    optimiser = torch.optim.Adam(model.parameters(), lr=2e-3)
+    optimiser = torch.optim.Adam(model.parameters(), lr=rate)
     for _ in range(epochs):
         for batch in torch.randperm(len(x)).split(64):
             optimiser.zero_grad()
@@ -64,18 +83,18 @@ def train(data, classes, layers, seed, epochs=15):
 
 
 def _model(nn, shape, layers, classes):
-    modules, (side, _, channels) = [], shape
+    modules, sides, channels = [], np.array(shape[:2]), shape[2]
     for layer in [*layers, classes]:
         match layer:
             case ("conv", filters, kernel, stride):
                 modules += [nn.Conv2d(channels, filters, kernel, stride), nn.ReLU()]
-                side, channels = (side - kernel) // stride + 1, filters
+                sides, channels = (sides - kernel) // stride + 1, filters
             case (kind, kernel):
                 modules.append((nn.MaxPool2d if kind == "max" else nn.AvgPool2d)(kernel))
-                side //= kernel
+                sides //= kernel
             case width:
-                modules += [nn.Flatten(), nn.Linear(side * side * channels, width), nn.ReLU()]
-                side, channels = 1, width
+                modules += [nn.Flatten(), nn.Linear(sides.prod() * channels, width), nn.ReLU()]
+                sides, channels = np.ones(2, int), width
     return nn.Sequential(*modules[:-1])
 
 

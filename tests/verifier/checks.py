@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from hxdsl.verifier.query import Verdict
-from hxdsl.verifier.reasons import escape, sufficient_features
+from hxdsl.verifier.concession import Concession
+from hxdsl.verifier.prover import BuiltinProver
+from hxdsl.verifier.query import Stop, Verdict
+from hxdsl.verifier.reasons import escape, keeping, sufficient_features
 from tests.verifier.cases import awkward, dense_network, random_case, vector_region, with_margin
 from tests.verifier.oracle import exact_least_lead, least_lead
 
@@ -44,6 +46,22 @@ def check_reason(seed):
     assert set(reason.witnesses) == set(reason.features) - set(reason.undecided)
     check_witnesses(region, reason)
     return reason
+
+
+def check_concession(seed):
+    """What is left of a whole region is sufficient by the MILP. Returns its share."""
+    region, allowed = random_case(seed)
+    labels = [
+        range(n) if a is None else sorted(a) for a, n in zip(allowed, region.heads, strict=True)
+    ]
+    query, nothing = keeping(region, labels), np.zeros(region.features, bool)
+    if not query.threats:
+        return 1.0
+    order, work = [None, np.arange(region.features)][seed % 2], 10.0 ** (4 + seed % 5)
+    with np.errstate(all="ignore"):
+        free = Concession(BuiltinProver(query, Stop()), nothing, order, work).within(~nothing)
+    assert not free.any() or least_lead(region, allowed, free) > region.margin
+    return free.mean()
 
 
 def check_at_the_edge(seed):
