@@ -31,9 +31,11 @@ def give_up(number, frame):
 
 def numba_modules():
     """Numba cannot compile instrumented bytecode."""
-    sources = (path for path in (ROOT / "hxdsl").rglob("*.py") if "hxdsl.jit" in path.read_text())
-    names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in sources]
-    return ["hxdsl.verifier", *names]
+    return [
+        ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        for path in (ROOT / "hxdsl").rglob("*.py")
+        if path.parent.name == "verifier" or "hxdsl.jit" in path.read_text()
+    ]
 
 
 class Run:
