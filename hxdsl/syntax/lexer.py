@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from hxdsl.errors import Source, Span
 from hxdsl.syntax.tables import Tables
@@ -47,16 +48,24 @@ class Lexer:
             "nothing": "$",
         }
         groups = (f"(?P<{name}>{pattern})" for name, pattern in options.items())
-        self._pattern = re.compile(rf"[ \t]*+(?:{'|'.join(groups)})")
+        self._named = re.compile("|".join(groups))
+        self._plain = re.compile(rf"([ \t]*+)({'|'.join(options.values())})")
+        self._kind_of = lru_cache(maxsize=4096)(self._kind)
+
+    def _kind(self, value: str) -> str:
+        """Asked once for a text: a pattern that names its options is twice as slow."""
+        match = self._named.match(value)
+        assert match and match.lastgroup
+        return self._words.get(value, match.lastgroup)
 
     def tokens(self, source: Source, text: str, start: int, end: int, line: int) -> Iterator[Token]:
         """Of `text[start:end]`, which starts on `line`. `text` is laid out as the source's is."""
-        line_break, kind_of = text.rfind("\n", 0, start), self._words.get
-        for match in self._pattern.finditer(text, start, end):
-            group = match.lastgroup or ""
-            value, at = match[group], match.start(group)
-            if group not in _SKIPPED:
-                yield Token(kind_of(value, group), value, source, at, line, at - line_break)
+        at, line_break, kind_of = start, text.rfind("\n", 0, start), self._kind_of
+        for gap, value in self._plain.findall(text, start, end):
+            at += len(gap)
+            if (kind := kind_of(value)) not in _SKIPPED:
+                yield Token(kind, value, source, at, line, at - line_break)
             if "\n" in value:
                 line += value.count("\n")
                 line_break = at + value.rindex("\n")
+            at += len(value)
