@@ -215,3 +215,12 @@ def test_a_file_of_too_many_facts_is_refused_before_it_is_parsed(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     ((*_, message),) = mistakes('@file("e.csv") type e(i32)')
     assert "e.csv: more than 3 ground facts" in message
+
+
+def test_a_file_with_another_separator_is_told_so(tmp_path, monkeypatch):
+    (tmp_path / "e.csv").write_text("1;2\n")
+    monkeypatch.chdir(tmp_path)
+    ((*_, message),) = mistakes('@file("e.csv") type e(i32, i32)')
+    assert (
+        message == "e.csv:1: 1 value for 2 columns; if commas do not part them, set `deliminator`"
+    )

@@ -9,6 +9,7 @@ from hxdsl import limits
 from hxdsl.errors import Diagnostic, HxError, SourceError, Span, read_text
 from hxdsl.logic.library import scalars
 from hxdsl.logic.sources import beside
+from hxdsl.phrases import counted
 from hxdsl.syntax.scallop import tree
 
 
@@ -48,7 +49,9 @@ def _cells(
     line: list[str], kinds: tuple[str, ...], span: Span, place: str
 ) -> Iterator[tree.Constant]:
     if len(line) != len(kinds):
-        raise HxError(f"{place}: {len(line)} values, but the relation has {len(kinds)} columns")
+        message = f"{counted(len(line), 'value')} for {counted(len(kinds), 'column')}"
+        hint = "; if commas do not part them, set `deliminator`" * (len(line) == 1)
+        raise HxError(f"{place}: {message}{hint}")
     for text, kind in zip(line, kinds, strict=True):
         try:
             yield _cell(text, kind, span)
