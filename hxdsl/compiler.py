@@ -109,7 +109,7 @@ def _manifest(folder: Path) -> Manifest | None:
 
 
 def _import_networks(spec: Spec, given: Mapping[str, Path]) -> dict[str, Classifier]:
-    networks = {}
+    networks: dict[str, Classifier] = {}
     for name, network in spec.networks.items():
         if weights := given.get(name, network.weights):
             from hxdsl.network.onnx.importer import import_onnx

@@ -13,7 +13,7 @@ from hxdsl.errors import HxError, read_text, refuse_overwriting, writing
 from hxdsl.induction.settings import Method, Settings
 
 if TYPE_CHECKING:
-    from hxdsl.induction.study import Study
+    from hxdsl.induction.run import Run
 
 Columns = list[str] | None
 
@@ -47,13 +47,13 @@ def learn(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Learn readable rules from a table."""
+    from hxdsl.induction.run import run_learner
     from hxdsl.induction.spec_text import to_spec
-    from hxdsl.induction.study import study
     from hxdsl.reading.table_doubts import doubts
 
     settings = Settings(target, positive, _names(ignore), method, ratio, tail)
     refuse_overwriting([table, test], [spec, scallop, asp])
-    done = study(table, _names(categorical), settings, test)
+    done = run_learner(table, _names(categorical), settings, test)
     for doubt in doubts(done.table.without(settings.ignore)):
         print(f"warning: {doubt}", file=sys.stderr)
     tree = None if row is None else done.justification(row)
@@ -79,7 +79,7 @@ def _write_spec(path: Path, text: str) -> None:
     _write(path, text)
 
 
-def _write_programs(done: "Study", scallop: Path | None, asp: Path | None) -> None:
+def _write_programs(done: "Run", scallop: Path | None, asp: Path | None) -> None:
     from hxdsl.induction.asp import to_asp
     from hxdsl.induction.relations import column_relations
     from hxdsl.induction.scallop import to_program

@@ -7,6 +7,7 @@ import numpy as np
 
 from hxdsl.induction.rules import Learned, Rule, Test, without
 from hxdsl.induction.scoring import Scores, true_labels
+from hxdsl.phrases import counted
 from hxdsl.reading.table import Table
 from hxdsl.reading.table_cells import cell_text
 
@@ -20,7 +21,7 @@ class Coverage:
 
     def __str__(self) -> str:
         right = "" if self.precision is None else f", precision {self.precision:.1%}"
-        return f"covers {self.rows:,} row{'s' * (self.rows != 1)}{right}"
+        return f"covers {counted(self.rows, 'row')}{right}"
 
 
 def coverages(learned: Learned, table: Table) -> list[Coverage]:
@@ -83,7 +84,7 @@ def describe_size(learned: Learned) -> str:
         ("exception", max(0, clauses - rules)),
         ("literal", len(learned.tests)),
     )
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts)
+    return ", ".join(counted(count, noun) for noun, count in counts)
 
 
 def describe_scores(scores: Scores) -> str:

@@ -79,7 +79,7 @@ class FoldClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return [justify(self.rules_, table.row(index)) for index in range(len(table))]
 
     def _categorical(self, names: list[str]) -> list[str]:
-        given = [] if self.categorical is None else np.array(self.categorical, object).ravel()
+        given = np.array(() if self.categorical is None else self.categorical, object).ravel()
         for each in given:
             is_position = isinstance(each, Integral) and not isinstance(each, bool)
             if not (isinstance(each, str) or (is_position and -len(names) <= each < len(names))):

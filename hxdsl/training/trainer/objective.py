@@ -111,7 +111,8 @@ class Objective:
         for name in tensors.keys() & self.data.held_out.keys():
             learned = ~self.data.held_out[name][batch.rows[name]]
             if not learned.all():
-                tensors[name], slopes[name] = tensors[name][learned], slopes[name][learned]
+                tensors[name] = tensors[name][torch.from_numpy(learned)]
+                slopes[name] = slopes[name][learned]
         terms = [(t * t.new_tensor(slopes[n] / len(batch.slots))).sum() for n, t in tensors.items()]
         if self.spec.train.supervise:
             terms += [loss for name in networks for loss in self._supervised(name, networks[name])]

@@ -148,8 +148,8 @@ class Trainer:
             return attempt
         self.bar.stage("training on shifted pictures")
         descent = Descent(self.objective, networks, self.bar)
-        descent.run(int(_STEPS_FOR_ERRORS * (1 - attempt.validation.accuracy)))
         descent.until_plateau()
+        descent.run(int(_STEPS_FOR_ERRORS * (1 - attempt.validation.accuracy)))
         shifted = self._repaired(self._judge(descent.finish()), self._revive)
         better = shifted.validation.loss < attempt.validation.loss
         as_good = _holds_up(shifted.validation, attempt.validation)

@@ -15,12 +15,13 @@ from hxdsl.induction.learner import learn, load_kernels
 from hxdsl.induction.rules import Learned
 from hxdsl.induction.scoring import Scores, hold_out, score
 from hxdsl.induction.settings import Settings
+from hxdsl.phrases import counted
 from hxdsl.reading.table import Table, from_frame
 from hxdsl.reading.table_file import read_frame
 
 
 @dataclass(frozen=True, slots=True)
-class Study:
+class Run:
     table: Table
     learned: Learned
     seconds: float  # from the cells in memory to the finished rules
@@ -41,9 +42,9 @@ class Study:
         yield f"{english.describe_size(learned)}, from {len(self.table):,} rows ({learned.method})."
         if self.scores is not None:
             count = len(self.scores.rows)
-            rows = f"On the {count:,} test rows"
+            rows = f"On the {counted(count, 'test row')}"
             if self.test is None:
-                rows = f"On {count:,} rows held out from a second run"
+                rows = f"On {counted(count, 'row')} held out from a second run"
             yield f"{rows}: {english.describe_scores(self.scores)}."
         elif self.test is not None:
             yield f"\nThe test table has no {english.shown(learned.target)}. Predictions, by row:"
@@ -80,7 +81,9 @@ class Study:
         }
 
 
-def study(path: Path, categorical: Sequence[str], settings: Settings, test: Path | None) -> Study:
+def run_learner(
+    path: Path, categorical: Sequence[str], settings: Settings, test: Path | None
+) -> Run:
     kinds = dict.fromkeys((*categorical, settings.target), False)
     frame = read_frame(path, kinds)
     load_kernels()
@@ -90,11 +93,11 @@ def study(path: Path, categorical: Sequence[str], settings: Settings, test: Path
     learned = learn(table, settings)
     seconds = time.perf_counter() - start
     if test is None:
-        return Study(table, learned, seconds, None, hold_out(table, settings))
+        return Run(table, learned, seconds, None, hold_out(table, settings))
     rows = _read_like(table, test, learned)
     labelled = learned.target in rows and rows.column(learned.target).symbols not in (("",), ("?",))
     scores = score(learned, rows, np.arange(len(rows))) if labelled else None
-    return Study(table, learned, seconds, rows, scores)
+    return Run(table, learned, seconds, rows, scores)
 
 
 def _read_like(table: Table, path: Path, learned: Learned) -> Table:
