@@ -100,7 +100,7 @@ class Sampler(Generic[Kept]):
 
     def _grid(self, height: int, width: int, board: Group | None) -> tuple[int, int] | None:
         """The rows and columns of tiles that a picture of these proportions holds."""
-        if board is None or self.space.kind != "image":
+        if board is None or self.space.kind != "image" or 0 in (height, width):
             return None
         across, down = width / self.space.shape[1], height / self.space.shape[0]
         if across == down == 1:
