@@ -8,7 +8,7 @@ from pysat.solvers import Cadical195
 
 from hxdsl.audit.verdicts import Clock
 from hxdsl.circuit.circuit import Circuit, Wire
-from hxdsl.circuit.cnf import Cnf, gate_clauses, literal
+from hxdsl.circuit.cnf import Cnf, gate_clauses, interruptible, literal
 
 _CONFLICTS = 2_000  # between two looks at the clock, since CaDiCaL cannot be interrupted
 _LARGEST_COUNTER = 200_000  # literals times their bound; past it, a smaller and weaker encoding
@@ -42,7 +42,9 @@ class Sat:
         while True:
             self._clock.left()
             self._solver.conf_budget(_CONFLICTS)
-            if (answer := self._solver.solve_limited(assumptions)) is not None:
+            with interruptible():
+                answer = self._solver.solve_limited(assumptions)
+            if answer is not None:
                 return bool(answer)
 
     def true_among(self, literals: Mapping[Key, int]) -> list[Key]:

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, combinations, count, pairwise, starmap
 
 import numpy as np
-from pysat.solvers import Solver
+from pysat.solvers import Solver, pysolvers
 
 from hxdsl.bundle.signature import Interval, Label, NoFact, Signature
 from hxdsl.circuit.circuit import TRUE, Circuit, Wire
@@ -77,9 +78,20 @@ class Cnf:
                 earlier = rung
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """PySAT takes Ctrl-C for itself while it solves, and raises an error of its own."""
+    try:
+        yield
+    except pysolvers.error as error:
+        if "keyboard interrupt" in str(error):
+            raise KeyboardInterrupt from None
+        raise
+
+
 def satisfiable(circuit: Circuit, wires: Sequence[Wire]) -> bool:
     """Whether some labeling makes all the wires true."""
-    with Solver(name="g4", bootstrap_with=Cnf(circuit, wires)) as solver:
+    with interruptible(), Solver(name="g4", bootstrap_with=Cnf(circuit, wires)) as solver:
         return bool(solver.solve([literal(wire) for wire in wires]))
 
 

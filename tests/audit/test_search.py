@@ -1,10 +1,12 @@
 import math
+from contextlib import suppress
 
+import highspy
 import numpy as np
 import pytest
 
 from hxdsl.audit.search import Search
-from hxdsl.audit.verdicts import Clock
+from hxdsl.audit.verdicts import Clock, Undecided
 from hxdsl.network.layers import Network, Relu
 from hxdsl.verifier.prover import BuiltinProver
 from hxdsl.verifier.query import Contest, Query, Stop, Verdict
@@ -46,3 +48,21 @@ def test_keeping_any_one_feature_home_equals_trying_each(seed):
         point = joint.find([(0, 1)], ceiling)
         assert (point is None) == all(one.find([(0, 1)], ceiling) is None for one in each)
         assert point is None or (point.reshape(4, 2) == home)[free].all(axis=1).any()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_false_multipliers_prove_nothing(seed, monkeypatch):
+    region, _ = random_case(seed)
+    rng, solution = np.random.default_rng(seed), highspy.Highs.getSolution
+
+    def spoiled(solver):
+        solved = solution(solver)
+        solved.row_dual = np.array(solved.row_dual) + rng.normal(size=len(solved.row_dual)) * 0.3
+        solved.col_value = np.zeros(len(solved.col_value))
+        return solved
+
+    monkeypatch.setattr(highspy.Highs, "getSolution", spoiled)
+    logits = region.network.logits(rng.uniform(region.low, region.high, (200, len(region.low))))
+    search = Search(region.network, region.low, region.high, Clock(math.inf))
+    with suppress(Undecided):
+        assert search.find([(0, 1)], (logits[:, 0] - logits[:, 1]).min() + 1e-4) is not None

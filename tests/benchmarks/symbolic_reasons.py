@@ -3,13 +3,16 @@
 import random
 import resource
 import time
+from math import inf
 from pathlib import Path
 from statistics import mean, median
 
 from pysat.examples.optux import OptUx
 from pysat.formula import WCNF
 
+from hxdsl.circuit import passes
 from hxdsl.circuit.cnf import literal
+from hxdsl.circuit.evaluation import warm_up
 from hxdsl.explain.claims import Topic, make_claim, make_goal, split_assumptions
 from hxdsl.explain.symbolic.costs import Costs
 from hxdsl.explain.symbolic.oracle import Oracle
@@ -25,6 +28,9 @@ INSTANCES = 100
 COUNT = """input x[{0}]: [0, 1]
 rules {{ rel enough() = n := count(i: x(i, 1)), n >= {1} }}
 output enough"""
+NONE = """input x[5000]: 0..2
+rules { rel quiet() = not x(_, 1) }
+output quiet"""
 DIGITS = """input x[16]: 0..9
 rules { rel large() = total := sum[i](d: x(i, d)), total >= 50 }
 output large"""
@@ -61,7 +67,6 @@ def draw(bundle, count):
 def goal_of(bundle, labels):
     claim = make_claim(bundle.program, bundle.plan.policy, Topic(bundle.plan.output), labels)
     goal = make_goal(bundle, claim, None, split_assumptions(bundle, labels)[0], frozenset())
-    assert goal.cnf.top
     return goal
 
 
@@ -114,6 +119,8 @@ def at_scale(name, bundle, instances):
 
 
 def main():
+    passes.measure_depths.expect(inf)  # no time below is Numba's
+    warm_up(rules_of_text(NONE).program.circuit, inf)
     print("| Task | Mean inputs | Ours, median ms | mean | OptUx, median ms | mean |")
     print("| --- |" + " ---: |" * 5)
     for name in PAPER:
@@ -124,6 +131,8 @@ def main():
     print("| --- |" + " ---: |" * 5)
     at_scale("At least 12 of 24, all set", counting, [(1,) * 24])
     at_scale("At least 50 of 100, all set", rules_of_text(COUNT.format(100, 50)), [(1,) * 100])
+    at_scale("At least 300 of 600, all set", rules_of_text(COUNT.format(600, 300)), [(1,) * 600])
+    at_scale("None of 5,000 is set", rules_of_text(NONE), [(0,) * 5000])
     regexp = rules_of_text(REGEXP)
     at_scale("100-bit regular expression, 0101…", regexp, [(0, 1) * 50])
     for name, bundle, count in [

@@ -1,4 +1,4 @@
-"""What the whole system's scope saves, and what one pixel set for several heads costs.
+"""What the whole system's scope saves, what one set for several heads costs, and `hxc verify`.
 
 Give the path of a trained ten-class MNIST network in ONNX to add it to the comparison.
 """
@@ -7,17 +7,30 @@ import json
 import sys
 import time
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_limits
 
 import hxdsl
+from hxdsl.audit.auditor import audit
+from hxdsl.bundle.instance import Instance
+from hxdsl.bundle.policy import Policy
 from hxdsl.explain.case import region_of
+from hxdsl.explain.explainer import Explainer
 from hxdsl.verifier.reasons import sufficient_features
+from tests.benchmarks.pixel_networks import digits, train
+from tests.explain.systems import System
 
 SPECS = Path(__file__).parents[2] / "specs"
 INSTANCES = 30
+CHECKED, PATIENCE = 5, 60
+CHECKS = {
+    "784-100-10": ([100], 0.1),
+    "784-64-64-10": ([64, 64], 0.1),
+    "784-200-100-10": ([200, 100], 0.05),
+    "conv 8, dense 32": ([("conv", 8, 5, 2), 32], 0.08),
+}
 COMPARISON = """
 network reader {{ input = image(28, 28), labels = 0..9, {network} }}
 input left: reader
@@ -79,8 +92,24 @@ def heads(model, epsilon):
     )
 
 
-def comparison(folder, name, network, train=""):
-    (spec := folder / f"{name}.hx").write_text(COMPARISON.format(network=network, train=train))
+def checking(name, layers, epsilon, folder):
+    trained = train(digits(), 10, layers, seed=0, epochs=3)
+    system = System().read("x", trained.network, (10,))
+    gates = system.gates()
+    bundle = system.finish(gates, {(label,): gates.leaf(0, label) for label in range(10)})
+    explainer, audits = Explainer(bundle), []
+    for picture in trained.pictures[:CHECKED]:
+        result = explainer.explain(Instance((picture.ravel(),)), Policy(epsilon=epsilon))
+        result.save(folder / "saved.json")
+        audits.append(timed(audit, bundle, folder / "saved.json", PATIENCE))
+    confirmed = sum(found.verdict == "confirmed" for found, _ in audits)
+    seconds = [milliseconds / 1000 for _, milliseconds in audits]
+    times = f"{median(seconds):.2f} | {max(seconds):.2f}"
+    print(f"| {name} | {epsilon} | {confirmed} of {CHECKED} | {times} |", flush=True)
+
+
+def comparison(folder, name, network, training=""):
+    (spec := folder / f"{name}.hx").write_text(COMPARISON.format(network=network, train=training))
     return hxdsl.build(spec, folder / name)
 
 
@@ -101,6 +130,9 @@ def main():
         print("|" + " ---: |" * 6)
         for epsilon in (0.05, 0.1):
             heads(driving, epsilon)
+        print("\n| Network | Epsilon | Confirmed | Median s | Longest s |\n| --- |" + " ---: |" * 4)
+        for name, (layers, epsilon) in CHECKS.items():
+            checking(name, layers, epsilon, folder)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,42 @@
 import random
 import re
+from math import inf
 
 import numpy as np
 import pytest
 from pysat.formula import CNF
 from pysat.solvers import Solver
 
+from hxdsl.circuit import passes
 from hxdsl.circuit.cnf import Cnf, dimacs, satisfiable
-from hxdsl.circuit.evaluation import truth
+from hxdsl.circuit.evaluation import truth, truth_after
 from tests.circuit.sample_circuits import Gates, holds, labelings, random_circuit
 from tests.spec.models import lowered
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_evaluation_and_clauses_agree_with_plain_evaluation(seed):
+@pytest.fixture(params=[inf, 0], ids=["interpreted", "compiled"])
+def either_way(request, monkeypatch):
+    for loop in (passes.evaluate, passes.mark_operands):
+        monkeypatch.setattr(loop, "_patience", request.param)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_trials_from_one_labeling_agree_with_plain_evaluation(seed, either_way):
+    rng = random.Random(seed)
+    circuit, wires = random_circuit(rng)
+    every = np.array(labelings(circuit.sizes))
+    labels, trials = rng.choice(every), np.array(rng.choices(every, k=150))
+    variables = np.array([rng.choices(range(len(labels)), k=2) for _ in trials])
+    targets = np.take_along_axis(trials, variables, axis=1)
+    changed = np.tile(labels, (len(trials), 1))
+    np.put_along_axis(changed, variables, targets, axis=1)
+    for wire in wires:
+        expected = [holds(circuit, each, [wire])[0] for each in changed.tolist()]
+        assert truth_after(circuit, labels, variables, targets, wire).tolist() == expected
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_evaluation_and_clauses_agree_with_plain_evaluation(seed, either_way):
     circuit, wires = random_circuit(random.Random(seed))
     every = labelings(circuit.sizes)
     expected = [holds(circuit, labels, wires) for labels in every]

@@ -54,9 +54,9 @@ class DrawnSpec:
         rng.choice([self._truth, self._rows, self._count, self._best, self._label])()
         self.assumptions = []
         for _ in range(rng.choice([0, 0, 1, 2])):
-            name = self._either(self._condition(), self._formula())
-            if any(self.facts[name](world) for world in self.worlds(())):
-                self.assumptions.append(name)
+            names = [*self.assumptions, self._either(self._condition(), self._formula())]
+            if any(all(self.facts[name](world) for name in names) for world in self.worlds(())):
+                self.assumptions = names
 
     def write(self, folder):
         epsilons = ", ".join(f"{n.name} = {n.epsilon}" for n in dict.fromkeys(self.nets.values()))

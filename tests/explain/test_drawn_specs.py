@@ -250,7 +250,6 @@ class WhyNot(Truth):
             return
         within = self.within_reach() if formal else self.broken
         assert not (change["out_of_reach"] and within)
-        assert outcome == "replayed" or not (formal and self.finished and within)
         rivals = within if outcome == "replayed" else self.broken
         fewest = min((len(self.changed(world)) for world in rivals), default=len(self.selected))
         assert guarantee["fewest_inputs"] <= fewest

@@ -69,7 +69,7 @@ class Oracle:
 
 def within(cnf: Cnf, box: Mapping[int, Collection[int]]) -> list[int]:
     """Assumptions that hold each of some variables to a set of labels."""
-    assumptions = []
+    assumptions: list[int] = []
     for variable, labels in box.items():
         leaves = cnf.leaves(variable)
         inside = {leaves[label] for label in labels}
