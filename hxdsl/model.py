@@ -14,7 +14,7 @@ from hxdsl.bundle.freshness import Stamp
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.manifest import Origin
 from hxdsl.bundle.plan import Plan
-from hxdsl.errors import HxError, did_you_mean, read_text
+from hxdsl.errors import HxError, Source, did_you_mean
 from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.result import Explanation, Prediction
 from hxdsl.options import Options
@@ -100,11 +100,15 @@ class Model:
 
     def to_scallopy(self) -> "ScallopModel":
         """The trained networks, joined to a `scallopy.Module` that runs `rules.scl`."""
+        from hxdsl.logic.handover import require_self_contained
         from hxdsl.training.modules.scallop import ScallopModel
 
-        bundle, program = self.bundle, read_text(self.folder / store.SCALLOP)
+        if store.read_manifest(self.folder).digest != self.bundle.digest:
+            raise HxError(f"{self.folder}: was built again; load it anew")
+        bundle, source = self.bundle, Source.read(self.folder / store.SCALLOP)
+        require_self_contained(source)
         signature, facts = self.plan.signature, bundle.program.inputs
-        return ScallopModel(signature, self._goal(), bundle.networks, program, facts)
+        return ScallopModel(signature, self._goal(), bundle.networks, source.text, facts)
 
     def _goal(self) -> "Goal":
         from hxdsl.training.goal import Goal

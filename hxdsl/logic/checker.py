@@ -22,7 +22,8 @@ from hxdsl.syntax.scallop.parser import parse_scallop
 from hxdsl.syntax.scallop.text import query_name
 
 _HINTS_TO_SCALLOP = ("goal", "storage", "scheduler", "no_temp_relation")  # they change no result
-_ATTRIBUTES = ("demand", "hidden", "file", *_HINTS_TO_SCALLOP)
+KEPT_ATTRIBUTES = ("demand", "hidden", *_HINTS_TO_SCALLOP)
+_ATTRIBUTES = ("file", *KEPT_ATTRIBUTES)
 
 
 @dataclass(frozen=True, slots=True)
