@@ -1,7 +1,7 @@
 """From a spec to a bundle. What is slow to import waits until the spec has been checked."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +21,7 @@ from hxdsl.errors import HxError, writing
 from hxdsl.network.layers import Classifier
 from hxdsl.spec.loader import load_spec
 from hxdsl.spec.lowering import Lowered, lower
-from hxdsl.spec.model import Spec
+from hxdsl.spec.model import Columns, Spec
 
 if TYPE_CHECKING:
     import torch
@@ -84,7 +84,7 @@ def _compile(
         write_bundle(folder, bundle, lowered.scallop)
         stamp.write(folder)
         remove_other_examples(folder, origin.recipe)
-    notes = (*map(str, spec.warnings), *fitted.notes)
+    notes = (*map(str, spec.warnings), *_table_doubts(spec), *fitted.notes)
     return BuildReport(folder, plan, notes, fitted.seconds, time.perf_counter() - started)
 
 
@@ -95,6 +95,14 @@ def _reword(spec: Spec, folder: Path, origin: Origin) -> None:
     bundle = replace(bundle, plan=plan, program=lowered.program, origin=origin)
     with writing(folder):
         write_bundle(folder, bundle, lowered.scallop)
+
+
+def _table_doubts(spec: Spec) -> Iterator[str]:
+    for statement in spec.inputs:
+        if isinstance(statement.kind, Columns):
+            from hxdsl.reading.table_doubts import doubts
+
+            yield from doubts(statement.kind.table)
 
 
 def _origin(spec: Spec, path: Path) -> Origin:
