@@ -117,8 +117,19 @@ class Explainer:
         assumed, dropped = split_assumptions(bundle, labels)
         absent = absent_inputs(bundle.plan.signature, instance)
         goal = self._goal(claim, topic.wanted, assumed, absent)
-        claimed = claim, topic.wanted, assumed, dropped, goal
-        return Case(bundle, instance, labels, *claimed, policy, engine, clock)
+        return Case(
+            bundle,
+            instance,
+            labels,
+            claim,
+            topic.wanted,
+            assumed,
+            dropped,
+            goal,
+            policy,
+            engine,
+            clock,
+        )
 
     def _load(self, policy: Policy) -> Engine | None:
         bundle = self.bundle
