@@ -43,6 +43,7 @@ figures-pixels: build/figures
 figures-training: build/figures
 	$(BENCH).training >$(PAGE)
 	$(BENCH).training --seeds 1 $(LARGER:%=specs/%.hx) >>$(PAGE)
+	$(BENCH).training --seeds 1 --hard >>$(PAGE)
 	$(BENCH).training --seeds 1 --compact specs/lex6.hx specs/digit_sum.hx >>$(PAGE)
 	-$(BENCH).rules_layer >>$(PAGE)  # needs scallopy
 
