@@ -1,4 +1,4 @@
-"""Sound bounds on the nodes of a graph. Every proof rests on this file, and on no other kernel.
+"""Sound bounds on the nodes of a graph. With `enclosure.py`, the only kernels that proofs trust.
 
 Invariant: in exact arithmetic, `low[j] <= z[j] <= high[j]` at every point still under suspicion.
 Slopes, multipliers and steps come from code that is not trusted: any values give a sound bound.

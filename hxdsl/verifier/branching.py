@@ -114,10 +114,10 @@ class Brancher:
         return float(np.partition(blame, -depth)[-depth:].sum())
 
     def fits_simplex(self, bounds: Bounds) -> bool:
-        if self.always_fits_simplex:
-            return True
-        unknown = (bounds.low[self._relus] < 0.0) & (bounds.high[self._relus] > 0.0)
-        return int(unknown.sum()) <= MAX_SIMPLEX_RELUS
+        return self.always_fits_simplex or self.open_signs(bounds) <= MAX_SIMPLEX_RELUS
+
+    def open_signs(self, bounds: Bounds) -> int:
+        return int(((bounds.low[self._relus] < 0.0) & (bounds.high[self._relus] > 0.0)).sum())
 
     def _examine(self, branch: Branch) -> tuple[float, float, float]:
         state = self.graph, branch.bounds, self.scratch, self._lp, self.found

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from hxdsl.arrays import Bools, Floats
-from hxdsl.verifier.budget import DEFAULT_WORK, VAST_SHARE, Budget
+from hxdsl.verifier.budget import DEFAULT_WORK, SLICE, VAST_SHARE, Budget
 from hxdsl.verifier.inquiry import Inquiry, overflow_expected
 from hxdsl.verifier.query import Contest, Engine, Query, Region, Stop, Verdict
 from hxdsl.verifier.results import Change
@@ -75,11 +75,13 @@ def _seek(
 
 def fewer_moves(scout: Scout, k: int, point: Floats, wanted: Callable[[Floats], bool]) -> Floats:
     """A wanted point that moves only the most useful of the features that `point` moves."""
-    region = scout.query.region
+    region, grace = scout.query.region, scout.budget.left - SLICE
     for _ in range(RANKINGS):
         ranked = scout.most_useful(k, point)
         too_few, enough = 0, len(ranked)
         while enough - too_few > 1:
+            if scout.budget.left < grace and scout.budget.over():
+                return point
             middle = (too_few + enough) // 2
             free = np.zeros(region.features, np.bool_)
             free[ranked[:middle]] = True
@@ -112,6 +114,7 @@ def _fewest(
         point = point if found is None else found
         minimal &= reached is not None
         asked += reached is False
+        # After the first necessary feature, the second, the fourth and so on, try for all.
         if reached is False and asked.bit_count() == 1 and free.sum() > asked + BULK:
             before = budget.left
             needed |= inquiry.necessary(region.moved(point), BULK * (left - before))

@@ -18,8 +18,11 @@ from hxdsl.verifier.tolls import gains
 SHARE = 0.7  # of the work at hand, for the harder half of a branch or the hardest threat
 DEPTH = 8  # splitting starts once so many of them could take away `1 / REACH` of the shortfall
 REACH = 2.5
+INSIDE = 0.8  # of that reach, is aimed at
+LATE = 1.5  # the haste at which splitting ends
 STEP = 0.6  # of a shortfall is made up at once, as costs change while the box shrinks
 LEAST = 0.01  # of the features kept: the fewest to give back at once
+MOST = 0.75  # of those still free
 
 
 class Concession:
@@ -54,7 +57,7 @@ class Concession:
         return sorted(bounds, key=bounds.__getitem__)
 
     def _search(self, threat: int, until: float) -> bool:
-        """Close every branch, each by the time that it is given. False if the box is lost."""
+        """Close every branch, each within the work that it is given. False if the box is lost."""
         brancher, margin = self._brancher, self._margin
         stack, shortfall = [(Branch.of(threat, self._root), until)], np.inf
         while stack:
@@ -68,28 +71,31 @@ class Concession:
                 shortfall = margin - bound
                 continue
             else:
-                may_split = gap > margin and brancher.spent < until and self._haste() < 1.5
-                reach = REACH * brancher.within_reach(DEPTH) if may_split else 0.0
-                hopeful = margin - bound < reach or (may_split and len(stack) > 1)
-                if hopeful and (halves := brancher.split(branch)):
+                reach = self._reach(len(stack), until)
+                if gap > margin and margin - bound < reach and (halves := brancher.split(branch)):
                     stack[-1:] = zip(halves, (until, self._part_way(until)), strict=False)
-                elif self._give_back(branch, bound, 0.0 if hopeful else 0.8 * reach):
+                elif self._give_back(branch, bound, _need(margin - bound, margin - gap, reach)):
                     stack = [each for each in stack if _shrink(each[0].bounds, self._root)]
                 else:
                     return False
             shortfall = np.inf
         return True
 
-    def _give_back(self, branch: Branch, bound: float, reach: float) -> bool:
-        """Shrink the box, so that a branch's bound comes nearer to within `reach` of the margin."""
+    def _reach(self, depth: int, until: float) -> float:
+        """The shortfall that splitting may be left to make up."""
+        if self._brancher.spent >= until or self._haste() >= LATE:
+            return 0.0
+        return np.inf if depth > 1 else REACH * self._brancher.within_reach(DEPTH)
+
+    def _give_back(self, branch: Branch, bound: float, need: float) -> bool:
+        """Shrink the box, so that a branch's bound rises by a good part of `need`."""
         region, free = self._prover.query.region, self._free
         worth = gains(self._brancher, branch, region, self._own_gaps[branch.threat] - bound)
         ranked = np.argsort(-worth, kind="stable") if self._order is None else self._order[::-1]
         ranked = ranked[(free > self._firm)[ranked]]
         haste = max(self._haste(), 1.0)
-        need = STEP * haste * (self._margin - bound - reach)
-        count = int(np.searchsorted(worth[ranked].cumsum(), need)) + 1
-        count = max(min(count, ceil(0.75 * len(ranked))), ceil(LEAST * haste**2 * (~free).sum()))
+        count = int(np.searchsorted(worth[ranked].cumsum(), STEP * haste * need)) + 1
+        count = max(min(count, ceil(MOST * len(ranked))), ceil(LEAST * haste**2 * (~free).sum()))
         free[ranked[:count]] = False
         return count < len(ranked) and self._enclose()
 
@@ -107,6 +113,13 @@ class Concession:
         allowed = max(self._prover.stop.deadline - self._started, 1e-9) / 3
         work = (self._brancher.spent - self._spent_before) / self._work
         return max(work, (time.monotonic() - self._started) / allowed)
+
+
+def _need(shortfall: float, breach: float, reach: float) -> float:
+    """What a smaller box must make up: a witness's `breach` of the margin, or all past reach."""
+    if shortfall >= reach:
+        return max(shortfall - INSIDE * reach, breach)
+    return breach if breach >= 0.0 else shortfall  # or else nothing is left to split
 
 
 def _shrink(bounds: Bounds, root: Bounds) -> bool:

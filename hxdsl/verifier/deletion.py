@@ -3,6 +3,7 @@
 A proof for a box holds for every box inside it. So the scout guesses its way through the order,
 and the engine proves only the box that it ends on. A witness that the scout missed takes it back
 to the feature that first let that witness in. The result is that of one proof for each feature.
+A box that is too hard ends the loop with a concession.
 """
 
 import numpy as np
@@ -15,7 +16,7 @@ from hxdsl.verifier.query import Verdict
 
 RANKINGS = 12
 RESERVE = 0.8  # of the budget: no ranking starts once less is left
-LAST_SHARE = 1 / 4  # of the budget, for proving most of a box that was too hard
+LAST_SHARE = 1 / 5  # of the budget, for proving most of a box that was too hard
 
 
 class Deletion:
@@ -66,10 +67,10 @@ class Deletion:
         if len(guesses) == 0:
             self._settled = self._cursor
             return
-        if self._inquiry.is_vast(self._scout.free):
-            self._concede(LAST_SHARE if self._scout.free.all() else VAST_SHARE)
+        if not (worth := self._inquiry.worth_trying(self._scout.free)):
+            self._concede(VAST_SHARE * (2 if self._scout.free.all() else 1))  # all would be minimal
             return
-        answer = self._inquiry.check(self._scout.free)
+        answer = self._inquiry.check(self._scout.free, most=worth)
         if answer.point is not None:
             suspect = self._scout.learn(answer.point)
             if not self._rank():
@@ -82,7 +83,7 @@ class Deletion:
             self._too_many = max(self._too_many - len(guesses), 0)
             self._quota = (self._too_many + 1) // 2 or 2 * self._quota
         elif answer.too_hard:
-            self._concede(LAST_SHARE)
+            self._concede(LAST_SHARE if worth == np.inf else VAST_SHARE)
         elif not self._inquiry.budget.stop.due():
             self._ask_for_less()
 

@@ -17,6 +17,8 @@ from hxdsl.verifier.query import Answer, Engine, Prover, Query, Verdict
 from hxdsl.verifier.scout import Scout
 
 BRIEF = 1 / 30  # of the effort of a check
+MANY_SIGNS = 200
+EARLY = 1 / 4  # of the budget
 FEW = 3  # features, each worth an equal share of the gap
 FEWEST_PASSES = 2500  # that a concession gets, if the budget allows
 
@@ -27,6 +29,7 @@ overflow_expected = np.errstate(all="ignore")
 class Inquiry:
     def __init__(self, query: Query, engine: Engine | None, budget: Budget) -> None:
         self.query, self.budget = query, budget
+        self._whole = budget.left
         self._graph = lower(query.region.network, query.threats)
         self._builtin: BuiltinProver | None = None  # if it is the engine
         self._prover: Prover
@@ -45,9 +48,9 @@ class Inquiry:
     def scout(self) -> Scout:
         return Scout(self.query, self._graph, self.budget)
 
-    def check(self, free: Bools, *, briefly: bool = False) -> Answer:
+    def check(self, free: Bools, *, briefly: bool = False, most: float = np.inf) -> Answer:
         budget = self.budget
-        work = max(BRIEF * budget.effort, SLICE) if briefly else budget.effort
+        work = max(min(BRIEF * budget.effort if briefly else budget.effort, most), SLICE)
         answer = self._prover.check(free, work)
         budget.left -= answer.work
         if answer.verdict is Verdict.PROVED:
@@ -57,6 +60,19 @@ class Inquiry:
             if self.query.replay(point).min() <= self.query.margin:
                 return Answer(Verdict.REFUTED, point)
         return Answer(Verdict.UNKNOWN, too_hard=answer.too_hard and self._builtin is not None)
+
+    def worth_trying(self, free: Bools) -> float:
+        """The work that a box is still worth before a concession. With many signs open, a search
+        that has not ended early seldom ends at all."""
+        if self._builtin is None or self._graph.relu.sum() <= MANY_SIGNS:
+            return np.inf
+        if self.is_vast(free):
+            return 0.0
+        with self._charging(self._builtin):
+            root = self._builtin.enclose(free, self.budget.effort / 2)
+        if root is None or self._builtin.brancher.open_signs(root) <= MANY_SIGNS:
+            return np.inf
+        return max(self.budget.left - (1.0 - EARLY) * self._whole, 0.0)
 
     def is_vast(self, free: Bools) -> bool:
         """Whether so many signs are open in a box that no proof will get within a few features."""
@@ -68,10 +84,13 @@ class Inquiry:
             return self._builtin.lasting_looseness(free, threat, self.budget.effort) > FEW * worth
 
     def concede(self, wanted: Bools, firm: Bools, order: Ints | None, share: float) -> Bools:
-        """Proved free features from `firm` up to `wanted`, for about a `share` of the budget."""
+        """Proved free features from `firm` up to `wanted`, for about a `share` of the whole budget.
+
+        It is granted even if failed checks have spent the budget, as they have freed nothing.
+        """
         assert self._builtin is not None
-        work = max(share * self.budget.left, FEWEST_PASSES * self._graph.cost)
-        work = max(min(work, self.budget.effort), SLICE)
+        ample = min(FEWEST_PASSES * self._graph.cost, self.budget.effort)
+        work = max(share * self._whole, ample)
         with self._charging(self._builtin):
             return Concession(self._builtin, firm, order, work).within(wanted)
 

@@ -15,7 +15,7 @@ from hxdsl.verifier.simplex import Tableau
 
 MAX_THREATS = 32  # the nearest are watched from the start; the prover brings up the others
 MAX_LEARNED = 24
-MAX_POLISHED_RELUS = 512
+MAX_POLISHED_RELUS = 1024
 HASTE = 1.5  # a drop of this many times the slack is taken for a witness
 MANY = 1e9  # features times the work of a pass: above it, a pass for each is too slow
 HASTY_PASSES = 1500  # with so many features, for one walk

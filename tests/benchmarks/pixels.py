@@ -1,6 +1,6 @@
 """Speed and size of pixel explanations, as Markdown tables.
 
-python -m tests.benchmarks.pixels speed|size|seeds|large|system [--networks FOLDER] [--only TEXT]
+python -m tests.benchmarks.pixels [TABLE ...] [--networks FOLDER] [--only TEXT]
 
 FOLDER holds VeriX's `mnist-10x2.onnx`. Networks are trained here, with a seed not used in tuning.
 """
@@ -10,7 +10,7 @@ import resource
 import shutil
 import tempfile
 import time
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from statistics import mean, median
@@ -21,10 +21,11 @@ from threadpoolctl import threadpool_limits
 import hxdsl
 from hxdsl.bundle.signature import Head, Reader, Space
 from hxdsl.network.onnx.importer import import_onnx
+from hxdsl.verifier.changes import reach
 from hxdsl.verifier.orders import paper_order
 from hxdsl.verifier.query import Region
 from hxdsl.verifier.reasons import sufficient_features
-from tests.benchmarks.pixel_networks import SPECS, Trained, digits, tiles, train
+from tests.benchmarks.pixel_networks import SPECS, Trained, digits, enlarged, pairs, tiles, train
 
 SEED = 2027
 PICTURES = 20
@@ -67,10 +68,14 @@ LARGE = {
     "conv 8, maxpool, dense 32": [0.1],
     "conv 4, avgpool, conv 8, avgpool": [0.1],
 }
+GROWN = {"dense": [32, 16], "conv": [("conv", 8, 3, 1), ("max", 2), 16]}
+SIDES = ["28x28x1", "32x32x3", "64x64x3", "96x96x1", "128x128x3", "224x224x3"]
+GROWTH = {f"{kind} on {side}": [0.1] for kind in GROWN for side in SIDES}
+GROWTH["1568-64-100"] = [0.1]
 SYSTEM = {"784-16-16-10": [0.2], "784-32-10": [0.2], "mnist-10x2.onnx": [0.1]}
 
 
-@cache
+@lru_cache(maxsize=4)
 def trained(name, folder):
     if name.endswith(".onnx"):
         reader = Reader("digit", Space("image", (28, 28, 1)), (Head(None, tuple(range(10))),))
@@ -80,6 +85,14 @@ def trained(name, folder):
         return built(*name.split(", ", 1))
     if name == "1200-128-4":
         return train(tiles(), 4, [128], SEED, epochs=5)
+    if name == "1568-64-100":
+        return train(pairs(), 100, [64], SEED, epochs=6)
+    if " on " in name:
+        kind, size = name.split(" on ")
+        side, _, channels = map(int, size.split("x"))
+        rate = 3e-3 * (784 / side**2 / channels) ** 0.7  # or the ReLUs of large networks die
+        epochs = 15 if kind == "dense" or side < 100 else 4
+        return train(enlarged(side, channels), 10, GROWN[kind], SEED, epochs, rate)
     return train(digits(), *DIGIT_NETWORKS[name], SEED)
 
 
@@ -182,6 +195,22 @@ def large(model, epsilon):
     return [accuracy, pixels(reasons), f"{undecided:.0%}", minimal, *milliseconds(seconds)]
 
 
+def growth(model, epsilon):
+    """Features | Kept | Undecided | Seconds | Why not: changed | Proved minimal | Seconds"""
+    region = next(regions(model, epsilon))
+    reason, seconds = timed(region)
+    started = time.process_time()
+    change = reach(region, [int(np.argsort(region.network.logits(region.point))[-2])])
+    counts = (
+        f"{count:,}" for count in (region.features, len(reason.features), len(reason.undecided))
+    )
+    moved = {True: f"{len(change.features):,}", False: "unreachable", None: "unknown"}[
+        change.reached
+    ]
+    minimal = "yes" if change.minimal else "no" if change.reached else ""
+    return [*counts, f"{seconds:.2f}", moved, minimal, f"{time.process_time() - started:.2f}"]
+
+
 def system(model, epsilon):
     """Own label: pixels | Mean ms | Own label and three more: pixels | Mean ms | Undecided"""
     rng, alone, several = np.random.default_rng(SEED), [], []
@@ -202,6 +231,7 @@ TABLES = {
     "size": (size, SIZE),
     "seeds": (seeds, SEEDS),
     "large": (large, LARGE),
+    "growth": (growth, GROWTH),
     "system": (system, SYSTEM),
 }
 

@@ -8,13 +8,14 @@ A false proof or a false witness stops the run with its seed.
 import sys
 
 from hxdsl.verifier.query import Verdict
-from tests.verifier.checks import check_at_the_edge, check_exactly, check_reason
+from tests.verifier.checks import check_at_the_edge, check_concession, check_exactly, check_reason
 
 FIRST_SEED = 100_000
 CHECKS = {
     "Explanation, by MILP": lambda seed: check_reason(seed).minimal,
     "Margin at the least gap, by MILP": lambda seed: check_at_the_edge(seed) is Verdict.PROVED,
     "The same in fractions, extreme weights": lambda seed: check_exactly(seed) is Verdict.PROVED,
+    "Concession with little work, by MILP": lambda seed: check_concession(seed) == 1.0,
 }
 
 
