@@ -38,9 +38,7 @@ class WholeModelShap:
     def __init__(self, model: Model) -> None:
         plan = model.plan
         self._bundle, self._layout = model.bundle, Layout(plan.signature)
-        self._likelihood = Likelihood(
-            Goal.of(model.bundle.program, plan)
-        )
+        self._likelihood = Likelihood(Goal.of(model.bundle.program, plan))
 
     def __call__(self, instance: Instance) -> Sets:
         found = self.attribute(instance)
