@@ -1,6 +1,7 @@
 """Why not: whether a labeling can be reached, and few features whose change is enough."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hxdsl.verifier.results import Change
 from hxdsl.verifier.scout import Scout
 
 RANKINGS = 3
+CLEAR = 1e-6
 BULK = 8  # times the work on single features may go on one proof for all the features
 
 
@@ -70,7 +72,10 @@ def _seek(
     for point in (inquiry.scout.attack(0, answer.point, free, -np.inf)[1], answer.point):
         if wanted(point):
             return True, point
-    return None, None  # a tie that goes to another label
+    # A tie that goes to another label, perhaps on a plateau. Look for a clear win.
+    with Inquiry(replace(inquiry.query, margin=-CLEAR), inquiry.engine, inquiry.budget) as strict:
+        clear = strict.check(free).point
+    return (True, clear) if clear is not None and wanted(clear) else (None, None)
 
 
 def fewer_moves(scout: Scout, k: int, point: Floats, wanted: Callable[[Floats], bool]) -> Floats:

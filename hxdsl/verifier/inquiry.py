@@ -28,7 +28,7 @@ overflow_expected = np.errstate(all="ignore")
 
 class Inquiry:
     def __init__(self, query: Query, engine: Engine | None, budget: Budget) -> None:
-        self.query, self.budget = query, budget
+        self.query, self.engine, self.budget = query, engine, budget
         self._whole = budget.left
         self._graph = lower(query.region.network, query.threats)
         self._builtin: BuiltinProver | None = None  # if it is the engine

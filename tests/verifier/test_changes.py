@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hxdsl.network.layers import Relu
 from hxdsl.verifier.changes import reach
 from tests.verifier.cases import dense, random_case, vector_region
 from tests.verifier.oracle import least_gap
@@ -53,6 +54,15 @@ def test_a_tie_goes_to_the_lower_label():
     layers = [dense([[-1], [1]], [1, 0])]
     assert reach(vector_region(layers, [0.75], 0.25), [0]).point.tolist() == [0.5]
     assert not reach(vector_region(layers, [0.25], 0.25), [1]).reached
+
+
+def test_a_clear_win_is_found_beyond_a_plateau_of_ties():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        hidden = dense(rng.normal(size=(3, 2)), -rng.random(3))
+        region = vector_region([hidden, Relu(), dense(rng.normal(size=(3, 3)), [0] * 3)], [0, 0])
+        wins = least_loss(region, [2], np.ones(2, dtype=bool)) < -1e-5
+        assert bool(reach(region, [2]).reached) == wins
 
 
 def test_a_region_of_one_point_reaches_nothing():
