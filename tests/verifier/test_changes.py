@@ -57,7 +57,7 @@ def test_a_tie_goes_to_the_lower_label():
 
 
 def test_a_clear_win_is_found_beyond_a_plateau_of_ties():
-    for seed in range(40):
+    for seed in (*range(10), 196, 227, 295, 341):  # the last first meet a tie
         rng = np.random.default_rng(seed)
         hidden = dense(rng.normal(size=(3, 2)), -rng.random(3))
         region = vector_region([hidden, Relu(), dense(rng.normal(size=(3, 3)), [0] * 3)], [0, 0])
