@@ -79,7 +79,7 @@ def _read_separated(path: Path, separator: str) -> pd.DataFrame:
     cells = pa.concat_arrays(chunks)
     del chunks
     columns = (cells.take(np.arange(i, len(cells), len(header))) for i in range(len(header)))
-    body = pd.DataFrame({i: pd.array(column, dtype="str") for i, column in enumerate(columns)})
+    body = pd.DataFrame({i: column.to_pandas() for i, column in enumerate(columns)})
     return _named(header, body, path)
 
 

@@ -70,7 +70,8 @@ def with_plain_numbers(
 
 def _holds(cells: "pd.Series[str]", pattern: str) -> bool:
     """As `cells.str.contains(pattern).any()`, whose overhead shows in a wide table."""
-    return bool(pc.any(pc.match_substring_regex(pc.unique(pa.array(cells)), pattern)).as_py())
+    distinct = pc.unique(pa.array(cells, pa.large_string()))
+    return bool(pc.any(pc.match_substring_regex(distinct, pattern)).as_py())
 
 
 def _notations(cells: "pd.Series[str]") -> list[Notation]:
