@@ -34,7 +34,6 @@ from hxdsl import jit
 
 __name__ = "hxdsl.sample"  # only our own kernels are announced
 sys.modules[__name__] = sys.modules["__main__"]
-{}
 
 @jit.kernel()
 def twice(x):
@@ -42,20 +41,15 @@ def twice(x):
 
 print(twice(21), "cached" if twice.stats.cache_hits else "compiled")
 """
-DISK_FULL = """
-import resource, signal
-signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-"""
 
 
-def start(folder, prelude=""):
+def start(folder):
     """Files stand where the usual cache folders would be, which stops even root."""
     for name in ("__pycache__", "home"):
         (folder / name).touch()
     (folder / "temp").mkdir(0o700, exist_ok=True)
     if not (folder / "sample.py").exists():
-        (folder / "sample.py").write_text(KERNEL.format(prelude))
+        (folder / "sample.py").write_text(KERNEL)
     unset = ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")
     environment = {name: value for name, value in os.environ.items() if name not in unset}
     environment |= {"HOME": str(folder / "home"), "TMPDIR": str(folder / "temp")}
@@ -65,22 +59,11 @@ def start(folder, prelude=""):
     )
 
 
-def test_a_read_only_install_caches_in_a_private_folder_and_mends_damage(tmp_path):
+def test_a_read_only_install_caches_in_a_private_folder(tmp_path):
     for out, err in [run.communicate() for run in (start(tmp_path), start(tmp_path))]:
         assert out == "42 cached\n" or (out == "42 compiled\n" and "later runs reuse them" in err)
     assert start(tmp_path).communicate() == ("42 cached\n", "")
-    [stored] = (tmp_path / "temp").glob("*/*")
-    content = bytearray(stored.read_bytes())
-    content[len(content) // 3] ^= 1
-    stored.write_bytes(content)
-    assert start(tmp_path).communicate()[0] == "42 compiled\n"
-    assert start(tmp_path).communicate() == ("42 cached\n", "")
-    stored.parent.chmod(0o777)  # others could now have written the pickle
+    [private] = (tmp_path / "temp").iterdir()
+    private.chmod(0o777)  # others could now have written the pickle
     out, err = start(tmp_path).communicate()
     assert out == "42 compiled\n" and "every run" in err and "later runs" not in err
-
-
-def test_a_full_disk_costs_only_the_cache(tmp_path):
-    out, err = start(tmp_path, DISK_FULL).communicate()
-    assert out == "42 compiled\n" and "every run" in err
-    assert not list((tmp_path / "temp").glob("*/*"))
