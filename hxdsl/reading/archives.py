@@ -1,6 +1,7 @@
 """NumPy's `.npy` and `.npz` files, read without pickles and without trusting their headers."""
 
 import struct
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -80,6 +81,10 @@ class StoredArray:
             if not (more := self.file.read(min(missing, CHUNK_BYTES))):
                 raise EOFError
             data += more
+        if self.dtype.kind == "U":  # NumPy would make strings that break the interpreter
+            codes = np.frombuffer(data, f"{self.dtype.byteorder}u4")
+            if codes.max(initial=0) > sys.maxunicode:
+                raise ValueError("not Unicode")
         return np.frombuffer(data, self.dtype)
 
 
