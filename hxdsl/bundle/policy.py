@@ -2,23 +2,30 @@
 
 from dataclasses import dataclass, field, fields
 from math import inf
-from typing import Literal, get_args, get_origin
+from typing import Literal, TypeAlias, get_args, get_origin
 
 from hxdsl.errors import HxError
+
+Symbolic: TypeAlias = Literal["smallest", "minimal", "fewest_pixels"]
+Neural: TypeAlias = Literal["formal", "shap", "none"]
+Order: TypeAlias = Literal["auto", "paper", "raster"]
+Engine: TypeAlias = Literal["builtin", "marabou"]
+Claim: TypeAlias = Literal["exactly", "at_least", "at_most"]
+Scope: TypeAlias = Literal["system", "input"]
 
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    symbolic: Literal["smallest", "minimal", "fewest_pixels"] = "smallest"
-    neural: Literal["formal", "shap", "none"] = "formal"
+    symbolic: Symbolic = "smallest"
+    neural: Neural = "formal"
     epsilon: float = 1.0
     epsilons: dict[str, float] = field(default_factory=dict)  # networks that have their own
-    order: Literal["auto", "paper", "raster"] = "auto"
-    engine: Literal["builtin", "marabou"] = "builtin"
+    order: Order = "auto"
+    engine: Engine = "builtin"
     timeout: float | None = None  # seconds an instance
-    claim: Literal["exactly", "at_least", "at_most"] = "exactly"
+    claim: Claim = "exactly"
     or_none: bool = False
-    scope: Literal["system", "input"] = "system"
+    scope: Scope = "system"
 
     def __post_init__(self) -> None:
         for setting in fields(self):

@@ -1,8 +1,9 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from hxdsl.bundle import policy
 from hxdsl.cli import arguments
 
 
@@ -26,31 +27,23 @@ def explain(
     ] = None,
     tree: Annotated[bool, typer.Option("--tree", help="Show the whole derivation.")] = False,
     symbolic: Annotated[
-        Literal["smallest", "minimal", "fewest_pixels"] | None,
+        policy.Symbolic | None,
         typer.Option(help="Which reason among the inputs."),
     ] = None,
-    neural: Annotated[
-        Literal["formal", "shap", "none"] | None, typer.Option(help="How to explain each input.")
-    ] = None,
-    claim: Annotated[
-        Literal["exactly", "at_least", "at_most"] | None, typer.Option(help="What must stay true.")
-    ] = None,
+    neural: Annotated[policy.Neural | None, typer.Option(help="How to explain each input.")] = None,
+    claim: Annotated[policy.Claim | None, typer.Option(help="What must stay true.")] = None,
     or_none: Annotated[
         bool | None, typer.Option("--or-none/--not-none", help="Whether no answer keeps a bound.")
     ] = None,
     scope: Annotated[
-        Literal["system", "input"] | None,
+        policy.Scope | None,
         typer.Option(help="Keep the decision, or each selected input's own label."),
     ] = None,
     epsilon: Annotated[
         float | None, typer.Option(metavar="E", help="How far a free value may move.")
     ] = None,
-    order: Annotated[
-        Literal["auto", "paper", "raster"] | None, typer.Option(help="Which pixels to free first.")
-    ] = None,
-    engine: Annotated[
-        Literal["builtin", "marabou"] | None, typer.Option(help="The verifier.")
-    ] = None,
+    order: Annotated[policy.Order | None, typer.Option(help="Which pixels to free first.")] = None,
+    engine: Annotated[policy.Engine | None, typer.Option(help="The verifier.")] = None,
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Settle for a larger reason after this.")
     ] = None,
