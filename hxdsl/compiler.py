@@ -54,10 +54,9 @@ def refresh(path: Path, folder: Path) -> BuildReport | None:
         origin, stored = _origin(spec, path), _manifest(folder)
         if stored and stored.origin.recipe == origin.recipe and watch.same_data(stored.origin):
             stamp = watch.stamp(replace(origin, given=stored.origin.given), spec.files)
-            if stored.origin != stamp.origin:
-                _reword(spec, folder, stamp.origin)
-            stamp.write(folder)
-            return None
+            if stored.origin == stamp.origin or _reword(spec, folder, stamp.origin):
+                stamp.write(folder)
+                return None
         if stored and stored.origin.given:
             raise HxError(
                 f"{folder}: is stale, and holds networks from your own training loop; bundle them "
@@ -88,13 +87,16 @@ def _compile(
     return BuildReport(folder, plan, notes, fitted.seconds, time.perf_counter() - started)
 
 
-def _reword(spec: Spec, folder: Path, origin: Origin) -> None:
+def _reword(spec: Spec, folder: Path, origin: Origin) -> bool:
     """Keep the networks; take the new policy, and the lines that the rules now stand on."""
     bundle, lowered = load_bundle(folder), lower(spec)
+    if lowered.signature != bundle.plan.signature:  # another release gave the inputs other labels
+        return False
     plan = replace(bundle.plan, policy=spec.policy)
     bundle = replace(bundle, plan=plan, program=lowered.program, origin=origin)
     with writing(folder):
         write_bundle(folder, bundle, lowered.scallop)
+    return True
 
 
 def _table_doubts(spec: Spec) -> Iterator[str]:

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import onnx
 import pytest
 
 from hxdsl.model import open_model
+from hxdsl.spec.lowering import lower
 from tests.project import SPEC, write_instances, write_network
 
 
@@ -35,6 +37,18 @@ def test_an_edit_to_the_policy_or_a_comment_applies_without_training(game):
     assert model.report is None
     assert model.plan.policy.epsilon == 0.25
     assert "game.hx:12" in str(model.explain())
+
+
+def test_rules_are_never_put_beside_labels_that_they_were_not_grounded_for(game, monkeypatch):
+    def with_other_labels(spec):
+        lowered = lower(spec)
+        *cards, turn = lowered.signature.variables
+        variables = (*cards, replace(turn, labels=turn.labels[::-1]))
+        return replace(lowered, signature=replace(lowered.signature, variables=variables))
+
+    monkeypatch.setattr("hxdsl.compiler.lower", with_other_labels)
+    edit("network bars", "// A remark.\nnetwork bars")
+    assert rebuilds()
 
 
 def change_data():
