@@ -7,7 +7,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -45,6 +45,17 @@ class Stamp:
 
     def untouched(self, spec: Path) -> bool:
         return str(spec) == self.spec and self.times_now(spec)[0] == self.times
+
+    def moved(self, spec: Path) -> "Stamp":
+        """For the spec in its new place. Data outside its folder may have stayed behind."""
+
+        def found(name: str) -> str:
+            if not name.startswith(os.pardir + os.sep) or (spec.parent / name).exists():
+                return name
+            return os.path.relpath(Path(self.spec).parent / name, spec.parent)
+
+        listed = {found(folder): endings for folder, endings in self.listed.items()}
+        return replace(self, spec=str(spec), opened=tuple(map(found, self.opened)), listed=listed)
 
     def content_now(self, spec: Path) -> str:
         """Of what the spec does not name."""

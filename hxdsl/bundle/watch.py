@@ -1,7 +1,7 @@
 """Finds the data that a spec reaches without naming it: by a task list, a side file or Python."""
 
 # For 100,000 files, paths as text are several times faster.
-# ruff: noqa: PTH100, PTH116, PTH120, PTH122
+# ruff: noqa: PTH100, PTH116, PTH119, PTH120, PTH122
 
 import os
 import site
@@ -17,11 +17,12 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
+from zoneinfo import TZPATH
 
 from hxdsl.bundle.examples import examples_folder
 from hxdsl.bundle.freshness import Stamp
 from hxdsl.bundle.manifest import Origin
-from hxdsl.reading.folders import entries
+from hxdsl.reading.folders import entries, is_hidden
 from hxdsl.reading.pictures import SUFFIXES
 
 _NUMBA_CACHE = (".nbi", ".nbc")
@@ -58,6 +59,7 @@ class Watch:
         stamp = Stamp.read(self._bundle)
         if stamp is None or stamp.origin.recipe != stored.recipe:
             return not stored.indirect
+        stamp = stamp.moved(self._spec)
         same = stamp.opened_content == stamp.content_now(self._spec)
         self._earlier = replace(stamp, origin=stored) if same else None
         return same
@@ -77,7 +79,7 @@ class Watch:
             for paths in (self._opened, self._listed)
         )
         opened = set(filter(os.path.isfile, opened))
-        listed = self._endings(set(filter(os.path.isdir, folders)), opened)
+        listed = self._endings(_without_hidden(set(filter(os.path.isdir, folders))), opened)
         for folder in (folder for folder, endings in listed.items() if "" in endings):
             # Python opened nothing here, so a library such as OpenCV read these.
             opened |= {e.path for e in entries(folder) if Path(e.name).suffix.lower() in SUFFIXES}
@@ -144,10 +146,19 @@ def _install_hook() -> None:
     sys.addaudithook(note)
 
 
+def _without_hidden(folders: set[str]) -> set[str]:
+    """A walk over the project also passes through `.git` and `__pycache__`."""
+    hidden = (
+        f for f in folders if is_hidden(os.path.basename(f)) and os.path.dirname(f) in folders
+    )
+    skipped = tuple(folder + os.sep for folder in hidden)
+    return {folder for folder in folders if not (folder + os.sep).startswith(skipped)}
+
+
 def _system(spec: Path) -> list[Path]:
     """Folders that hold no user's data. A project may itself lie below `/usr`."""
     libraries = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-    wider = map(Path, (sys.prefix, sys.base_prefix, "/proc", "/sys", "/etc"))
+    wider = map(Path, (sys.prefix, sys.base_prefix, "/proc", "/sys", "/etc", *TZPATH))
     others = (path for path in wider if not spec.is_relative_to(path.resolve()))
     return [Path(__file__).parents[1], *map(Path, libraries), *others]
 

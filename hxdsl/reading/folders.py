@@ -7,10 +7,15 @@ from pathlib import Path
 _STRAYS = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
 
 
+def is_hidden(name: str) -> bool:
+    """Or left behind by a system."""
+    return name.startswith(".") or name in _STRAYS
+
+
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
-    """By name, without what is hidden or what systems leave behind."""
+    """By name, without what is hidden."""
     with os.scandir(folder) as found:
-        kept = [entry for entry in found if entry.name[0] != "." and entry.name not in _STRAYS]
+        kept = [entry for entry in found if not is_hidden(entry.name)]
     return sorted(kept, key=lambda entry: entry.name)
 
 

@@ -131,6 +131,38 @@ def test_listed_pictures_count_even_if_python_never_opens_them(game):
     assert rebuilds()
 
 
+def test_a_walk_over_the_project_leaves_out_hidden_folders(game):
+    Path(".git/objects/aa").mkdir(parents=True)
+    with_python("return [(p, p.parent.name) for p in HERE.glob('**/[0-2]/*.png')]")
+    Path(".git/objects/bb").mkdir()
+    Path(".git/objects/aa/commit").write_text("")
+    assert not rebuilds()
+
+
+def test_time_zones_are_no_data(game):
+    zones = "__import__('zoneinfo').ZoneInfo.no_cache('UTC')"
+    with_python(f"{zones}; return [(np.zeros((6, 6)), n % 3) for n in range(30)]")
+    assert not open_model("game.hx").bundle.origin.indirect
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_data_outside_a_moved_project_is_found(game, tmp_path_factory, monkeypatch, together):
+    old, new = tmp_path_factory.mktemp("old"), tmp_path_factory.mktemp("new") / "deeper"
+    shutil.copytree(game, old / "project")
+    (old / "data").mkdir()
+    shutil.copy("0.png", old / "data")
+    monkeypatch.chdir(old / "project")
+    folder = "HERE.parent" if together else f"Path({str(old)!r})"
+    with_python(f"return [(p, n % 3) for p in {folder}.glob('data/*.png') for n in range(30)]")
+    new.mkdir()
+    for name in ("project", "data")[: 1 + together]:
+        (old / name).rename(new / name)
+    monkeypatch.chdir(new / "project")
+    assert not rebuilds() and not rebuilds()
+    shutil.copy("1.png", (new if together else old) / "data/0.png")
+    assert rebuilds()
+
+
 def test_a_link_that_is_pointed_elsewhere_counts(game):
     Path("chosen").symlink_to("0.png")
     with_python("return [(HERE / 'chosen', n % 3) for n in range(30)]")
