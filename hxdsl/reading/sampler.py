@@ -56,11 +56,23 @@ class Sampler(Generic[Kept]):
         if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes | set):
             raise HxError(f"{name}: expected a path, picture or array, not {given!r:.60}")
         items = list(given)
-        numbers = [parse_number(item) if isinstance(item, str) else None for item in items]
-        if items and None not in numbers and not self._is_file(items[0]):
+        if numbers := self._numbers(items, name):
             return self.many(numbers, name, board)
         board = board if len(items) == 1 and board and not board.up_to else None
         return [kept for item in items for kept in self.many(item, name, board)]
+
+    def _numbers(self, items: list[Any], name: str) -> list[float | None]:
+        """What the items spell, if they are numbers and not the names of files."""
+        numbers = [parse_number(item) if isinstance(item, str) else None for item in items]
+        first = next((item for item, n in zip(items, numbers, strict=True) if n is not None), None)
+        if first is None or self._is_file(first):
+            return []
+        if None not in numbers:
+            return numbers
+        if self.space.size == 1:  # each item is an input, and some may be files or absent
+            return []
+        entry = numbers.index(None)
+        raise HxError(f"{name}: {items[entry]!r:.60} at entry {entry} is not a finite number")
 
     def _text(self, text: str, name: str, board: Group | None) -> list[Kept | None]:
         if not text.strip():

@@ -69,6 +69,20 @@ def test_other_bytes_are_refused(content, message, tmp_path):
         import_onnx(tmp_path / "m.onnx", THREE)
 
 
+@pytest.mark.parametrize("what", ["IR version", "opset"])
+def test_a_newer_format_asks_for_a_newer_onnxruntime(what, tmp_path):
+    model = keras_like()
+    if what == "opset":
+        model.opset_import[0].version = 99
+    else:
+        model.ir_version = 99
+    onnx.save(model, tmp_path / "new.onnx")
+    with pytest.raises(
+        HxError, match=rf"new.onnx: has ONNX {what} 99, .* \d+; upgrade onnxruntime"
+    ):
+        import_onnx(tmp_path / "new.onnx", THREE)
+
+
 def test_changed_bytes_import_or_are_refused(tmp_path):
     rng, content, refused = np.random.default_rng(0), keras_like().SerializeToString(), 0
     for _ in range(200):

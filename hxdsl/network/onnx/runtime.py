@@ -16,6 +16,10 @@ from hxdsl.limits import ONNX_BYTES, ONNX_SECONDS
 
 _ROWS_AT_ONCE, _VALUES_AT_ONCE = 256, 1 << 18
 _LOOP = b"\x22\x04Loop"  # a node's operator, as it is stored. No other can run without end.
+_NEWER = {  # as onnxruntime says it
+    "IR version": r"model IR version: (\d+), max supported IR version: (\d+)",
+    "opset": r"Opset (\d+) is under development.* is till opset (\d+)",
+}
 
 
 @cache
@@ -84,11 +88,18 @@ class Session:
         except HxError:
             raise
         except Exception as error:  # onnxruntime's errors share no other base class
-            for words, limit in (
-                ("terminate flag", ONNX_SECONDS),
-                ("Available memory", ONNX_BYTES),
-            ):
-                if words in str(error):
-                    raise HxError(f"{self._place}: needs {limit.refusal}; {limit.hint}") from None
-            reason = " ".join(re.split(" : |, Error ", str(error))[-1].split())
-            raise HxError(f"{self._place}: onnxruntime cannot run it: {reason:.400}") from None
+            raise HxError(f"{self._place}: {_cause(str(error))}") from None
+
+
+def _cause(message: str) -> str:
+    for words, limit in (("terminate flag", ONNX_SECONDS), ("Available memory", ONNX_BYTES)):
+        if words in message:
+            return f"needs {limit.refusal}; {limit.hint}"
+    for what, pattern in _NEWER.items():
+        if found := re.search(pattern, message):
+            return (
+                f"has ONNX {what} {found[1]}, and this onnxruntime reads up to {found[2]}; "
+                f"upgrade onnxruntime, or export it with an older {what}"
+            )
+    reason = " ".join(re.split(" : |, Error ", message)[-1].split())
+    return f"onnxruntime cannot run it: {reason:.400}"
