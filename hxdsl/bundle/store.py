@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from math import inf, prod
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -73,6 +74,26 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def load_bundle(folder: Path) -> Bundle:
+    """Read again if a build replaces it meanwhile, or files of the two would be mixed."""
+    while True:
+        before = _plan_text(folder)
+        try:
+            bundle = _load(folder)
+        except HxError:
+            if _plan_text(folder) == before:
+                raise
+        else:
+            if _plan_text(folder) == before:
+                return bundle
+
+
+def _plan_text(folder: Path) -> bytes | None:
+    with suppress(OSError, ValueError):
+        return _own_file(folder, PLAN).read_bytes()
+    return None
+
+
+def _load(folder: Path) -> Bundle:
     found = read_manifest(folder)
     plan = found.plan
     try:

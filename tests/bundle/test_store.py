@@ -32,6 +32,22 @@ def test_a_moved_bundle_needs_neither_spec_nor_data(game):
         model.predict()
 
 
+@pytest.mark.parametrize("step", ["hash_file", "_check_signature"])
+def test_a_build_during_a_load_gives_one_bundle_whole(game, monkeypatch, step):
+    spec, usual = game / "game.hx", getattr(store, step)
+    spec.write_text(spec.read_text().replace("card(i, l)", "card(1 - i, l)"))
+
+    def after_a_build(*arguments):
+        monkeypatch.setattr(store, step, usual)
+        hxdsl.build(spec)
+        return usual(*arguments)
+
+    monkeypatch.setattr(store, step, after_a_build)
+    model = hxdsl.load(BUNDLE)
+    assert model.bundle.digest == store.read_manifest(BUNDLE).digest
+    assert model.predict(**CARDS).decision == (("<b>one",),)
+
+
 def test_a_bundle_names_no_path_and_holds_no_example(game, built_game):
     example = hxdsl.load(BUNDLE).example(0).values[0]
     for path in BUNDLE.iterdir():
