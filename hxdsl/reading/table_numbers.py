@@ -12,7 +12,8 @@ from hxdsl.errors import HxError
 
 SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 SIGNS = "-+\N{MINUS SIGN}"
-_MARKS = rf"[0-9][,{SPACES}][0-9]|^[^0-9.]*[0-9]{{1,3}}(?:\.[0-9]{{3}}){{2}}[^0-9.]*$"
+_NOT_POINTS = rf"[0-9][,{SPACES}][0-9]"
+_MARKS = rf"{_NOT_POINTS}|^[^0-9.]*[0-9]{{1,3}}(?:\.[0-9]{{3}}){{2}}[^0-9.]*$"
 _GROUPED = r"[0-9]\.[0-9]{3}\b"
 
 
@@ -51,12 +52,15 @@ def with_plain_numbers(
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     marks = f"{_MARKS}|{_GROUPED}" if separator == ";" else _MARKS
     marked = {name: cells for name, cells in columns.items() if _holds(cells, marks)}
-    if not marked:
-        return frame
-    possible = {
-        name: _notations(cells) for name, cells in (columns if separator else marked).items()
+    # Elsewhere 12.345.678 may be an id, which says nothing of the other columns.
+    telling = {n for n, cells in marked.items() if separator == ";" or _holds(cells, _NOT_POINTS)}
+    judged = columns if separator and telling else marked
+    possible = {name: _notations(cells) for name, cells in judged.items()}
+    certain = {
+        found[0]
+        for name, found in possible.items()
+        if found == [POINT] or (found == [COMMA] and name in telling)
     }
-    certain = {found[0] for found in possible.values() if len(found) == 1}
     for name, notations in possible.items():
         if len(notations) == 2 and len(certain) == 1:
             notations = list(certain)
