@@ -11,8 +11,6 @@ from hxdsl.audit.verdicts import Refuted, require
 from hxdsl.network.labels import head_slices, read_labels
 from hxdsl.network.layers import Network
 
-_ROUNDING = 1e-12  # of `value + epsilon`, which is seldom a float
-
 
 class Neighbourhood:
     """The values within epsilon of an input's own, and inside their range."""
@@ -46,7 +44,8 @@ class Neighbourhood:
 
     def moved(self, point: Floats) -> set[int] | None:
         """The features at which a point differs, or None if it lies outside."""
-        slack = _ROUNDING * np.maximum(np.abs(self._low), np.abs(self._high))
+        # The last bit, as `value + epsilon` is seldom a float.
+        slack = np.spacing(np.maximum(np.abs(self._low), np.abs(self._high)))
         near = (point >= self._low - slack) & (point <= self._high + slack)
         if not (near & (point >= self._space.low) & (point <= self._space.high)).all():
             return None

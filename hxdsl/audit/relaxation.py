@@ -12,7 +12,7 @@ from scipy.sparse import block_array, csr_array, eye_array
 
 from hxdsl.arrays import Floats
 from hxdsl.audit.verdicts import Clock, Undecided
-from hxdsl.network.encoding import Encoding, Forms, diagonal
+from hxdsl.network.encoding import ROUNDING, Encoding, Forms, diagonal
 
 _OPTIONS = {
     "output_flag": False,
@@ -77,6 +77,9 @@ class Relaxation:
         self._equations[self._relus : 2 * self._relus] = True
         self._costs = np.r_[np.zeros(self._matrix.shape[1] - 1), 1.0]
         self._slopes = zeros
+        # Of each row's absolute terms. No column but the gap passes 1, nor does a chord's term.
+        widths = np.r_[np.ones(len(self._costs) - 1), np.abs(self._gap).max()]
+        self._sizes = abs(self._matrix) @ widths + np.abs(self._limits) + 2
         self._solver = self._load()
 
     def solve(self, branch: Branch) -> Solution | None:
@@ -137,4 +140,5 @@ class Relaxation:
         prices = costs - multipliers @ self._matrix
         prices[self._inputs + self._relus : -1] += multipliers[: self._relus] * self._slopes
         cheapest = np.where(prices > 0, columns.low, columns.high)
-        return float(multipliers @ self._limits + prices @ cheapest), prices
+        rounding = ROUNDING * (np.abs(multipliers) @ self._sizes + costs[-1] * abs(cheapest[-1]))
+        return float(multipliers @ self._limits + prices @ cheapest - rounding), prices

@@ -1,6 +1,7 @@
 """Whether a gap between logits can be small on a box, by branching on linear programs."""
 
 from collections.abc import Callable, Iterator, Sequence
+from math import isfinite
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from hxdsl.audit.verdicts import Clock, Undecided
 from hxdsl.network.encoding import Encoding
 from hxdsl.network.layers import Network
 
-TOLERANCE = 1e-6  # a gap this near its ceiling is beyond the solver's precision
+_LEAST_WEIGHT = 1e-6  # of a ReLU on which the bound does not rest, in choosing one to split
 _PROGRESS = 0.8  # a branch is narrowed again while its room falls below this share
 
 
@@ -36,11 +37,14 @@ class Search:
         The point has been replayed, and its logits pass `accept`.
         """
         encoding, gaps = self._encoding, self._encoding.differences(np.array(pairs))
-        if gaps.low.max() > ceiling:
+        clear = ceiling + float(encoding.errors[np.array(pairs)].sum(axis=1).max())
+        if not isfinite(clear):
+            raise Undecided("the network's numbers are too large for the solver")
+        if gaps.low.max() > clear:
             return None
         relaxation = Relaxation(encoding, gaps, self._clock)
         for root, stays in self._roots():
-            for solved in self._solutions(relaxation, root, ceiling):
+            for solved in self._solutions(relaxation, root, clear):
                 point = encoding.point(solved.inputs)
                 if self._home is not None:  # exactly, and not just within a rounding
                     point.reshape(self._home.shape)[stays] = self._home[stays]
@@ -67,29 +71,32 @@ class Search:
     def _solutions(
         self, relaxation: Relaxation, root: Branch, ceiling: float
     ) -> Iterator[Solution]:
-        """Of ever smaller branches, until in none of them the gap can lie below the ceiling."""
-        waiting = [(root, np.inf)]
+        """Of ever smaller branches, until in each the gap is above the ceiling."""
+        waiting, too_near = [(root, np.inf)], False
         while waiting:
             branch, earlier_room = waiting.pop()
             if (solved := relaxation.solve(branch)) is None:
                 continue
             yield solved
-            if (room := ceiling - solved.bound) <= TOLERANCE:
+            if (room := ceiling - solved.bound) < 0.0:
                 continue
             if not branch.sums.chords[1].any():
-                raise Undecided("the solver's precision is not enough to tell")
+                too_near = True  # but another branch may yet have a point
+                continue
             if (narrower := self._narrowing.narrowed(branch, solved, room)) is None:
                 continue
             if room < _PROGRESS * earlier_room or not narrower.sums.chords[1].any():
                 waiting.append((narrower, room))
             else:
                 waiting += [(half, np.inf) for half in _halves(narrower, solved)]
+        if too_near:
+            raise Undecided("the solver's precision is not enough to tell")
 
 
 def _halves(branch: Branch, solved: Solution) -> list[Branch]:
     """By the sign of the ReLU whose relaxation costs most. The solution's side comes last."""
     low, high = branch.sums
-    costs = (solved.weights + TOLERANCE) * solved.slack
+    costs = (solved.weights + _LEAST_WEIGHT) * solved.slack
     relu = np.where(branch.sums.chords[1] > 0, costs, -np.inf).argmax()
     split = np.arange(len(low)) == relu
     halves = [Range(low, np.where(split, 0, high)), Range(np.where(split, 0, low), high)]

@@ -9,7 +9,6 @@ from hxdsl.audit.finder import Finder
 from hxdsl.audit.listing import Listing
 from hxdsl.audit.rules import Rules
 from hxdsl.audit.saved import SavedWitness
-from hxdsl.audit.search import TOLERANCE
 from hxdsl.audit.subject import Entry, Subject
 from hxdsl.audit.verdicts import Check, Refuted, require
 
@@ -106,9 +105,7 @@ class Why:
         search = near.search(near.everything - near.stated_features())
         for variable, labels in self._own(near).items():
             for label in sorted(labels - {self._subject.labels[variable]}):
-                point = search.find(
-                    near.against(variable, labels, label), near.margin + 2 * TOLERANCE
-                )
+                point = search.find(near.against(variable, labels, label), near.margin)
                 require(point is not None, f"it never reaches {self._spell(variable, label)}")
 
     def _spell(self, variable: int, label: int) -> str:

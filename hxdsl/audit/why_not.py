@@ -6,7 +6,7 @@ from functools import partial
 from hxdsl.audit.features import Neighbourhood
 from hxdsl.audit.rules import Rules
 from hxdsl.audit.subject import Entry, Subject
-from hxdsl.audit.verdicts import Check, Refuted, require
+from hxdsl.audit.verdicts import Check, Refuted, Undecided, require
 
 
 class WhyNot:
@@ -98,14 +98,22 @@ class WhyNot:
 
     def _out_of_reach(self, labels: list[int]) -> Mapping[int, int] | None:
         """Labels of one input that it cannot take together: one head's, if that is enough."""
-        subject = self._subject
+        subject, doubt = self._subject, None
         for entry in subject.entries:
             whole = {v: labels[v] for v in entry.variables if v in self._matter}
             alone = [{v: label} for v, label in whole.items() if label != subject.labels[v]]
             for target in [*alone, whole] if entry.reader and alone else []:
-                if (key := tuple(target.items())) not in self._reachable:
-                    near = Neighbourhood(subject, entry)
-                    self._reachable[key] = near.reaching(target, near.everything) is not None
-                if not self._reachable[key]:
-                    return target
+                try:
+                    if not self._reaches(entry, target):
+                        return target
+                except Undecided as error:  # a tie, say, where other labels are clearly too far
+                    doubt = error
+        if doubt:
+            raise doubt
         return None
+
+    def _reaches(self, entry: Entry, target: Mapping[int, int]) -> bool:
+        if (key := tuple(target.items())) not in self._reachable:
+            near = Neighbourhood(self._subject, entry)
+            self._reachable[key] = near.reaching(target, near.everything) is not None
+        return self._reachable[key]

@@ -16,7 +16,8 @@ from hxdsl.arrays import Bools, Floats, Ints
 from hxdsl.network.layers import Layer, MaxPool, Network, Relu
 from hxdsl.network.matrices import Linear, pool_groups, sparse
 
-_NEGLIGIBLE = 1e-12  # a ReLU that has only this share of its range on one side is linear
+ROUNDING = 1e-14  # allowed for a sum, as a share of its absolute terms
+_NEGLIGIBLE = ROUNDING / 2  # a ReLU that has only this share of its range on one side is linear
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,6 +35,11 @@ class Forms:
         down, up = matrix.minimum(0).sum(axis=1), matrix.maximum(0).sum(axis=1)
         low, high = np.maximum(low, constant + down), np.minimum(high, constant + up)
         return Forms(matrix, constant, np.minimum(low, high), high)
+
+    @property
+    def sizes(self) -> Floats:
+        """The most that each one's absolute terms add up to."""
+        return np.asarray(abs(self.matrix).sum(axis=1) + np.abs(self.constant))
 
     def mapped(self, weight: csr_array, bias: Floats | float = 0.0) -> "Forms":
         rising, falling = weight.maximum(0), weight.minimum(0)
@@ -62,14 +68,21 @@ class Encoding:
         self._sums: list[Forms] = []
         self._peaks: list[Forms] = []
         values = Forms(diagonal(high - low)[:, self._moving], low, low, high)
+        errors = ROUNDING * values.sizes
         for layer in _pools_first(network.layers):
             if isinstance(layer, Relu):
+                errors *= values.high > -errors
                 values = self._relu(values)
             elif isinstance(layer, MaxPool):
-                values = self._pool(values, pool_groups(layer.window))
+                groups = pool_groups(layer.window)
+                cells = np.where(groups < 0, groups.max(axis=1, keepdims=True), groups)
+                values, errors = self._pool(values, cells), errors[cells].sum(axis=1)
             else:
-                values = values.mapped(*_matrix(layer))
+                weight, bias = _matrix(layer)
+                values, errors = values.mapped(weight, bias), abs(weight) @ errors
+            errors += ROUNDING * values.sizes
         self._logits = values
+        self.errors = errors  # how far rounding may have put each logit from the network's
 
     @property
     def tops(self) -> Floats:
@@ -142,9 +155,8 @@ class Encoding:
         matrix = hstack([kept, diagonal(values.high)[:, unknown]], format="csr")
         return Forms(matrix, values.constant * on, values.low.clip(0), values.high.clip(0))
 
-    def _pool(self, values: Forms, groups: Ints) -> Forms:
-        """A tournament, where max(a, b) = a + relu(b - a)."""
-        cells = np.where(groups < 0, groups.max(axis=1, keepdims=True), groups)
+    def _pool(self, values: Forms, cells: Ints) -> Forms:
+        """The largest of each row, by a tournament, where max(a, b) = a + relu(b - a)."""
         values = self._tightened(values)
         entrants = [values.take(rows) for rows in cells.T]
         while len(entrants) > 1:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from hxdsl.audit.auditor import audit
 from hxdsl.bundle.instance import Instance
 from hxdsl.bundle.policy import Policy
+from hxdsl.bundle.signature import Space
 from hxdsl.errors import HxError
 from hxdsl.network.layers import Network
 from hxdsl.network.onnx.export import to_onnx
@@ -182,3 +184,30 @@ def test_a_reason_with_a_head_too_many_is_not_smallest(tmp_path):
     saved = explain(bundle, Instance((np.zeros(1),)), Policy(neural="none")).to_saved()
     saved["inputs"][0].update(heads=["h1", "h2"], allowed={"h1": [1], "h2": [1]})
     assert "fewer heads: [x.h0] is a reason" in refutation(bundle, saved, tmp_path)
+
+
+def both_read_one(network, values, epsilon):
+    """Why not both inputs have label 1."""
+    system = System().read("x", network, (2,), count=2)
+    system.readers["x"] = replace(system.readers["x"], space=Space("vector", (1,), high=(2e12,)))
+    gates = system.gates()
+    both = gates.sums([0, 1])[2]
+    bundle = system.finish(gates, {(0,): both ^ 1, (1,): both})
+    instance = Instance(tuple(np.array([value]) for value in values))
+    return bundle, explain(bundle, instance, Policy(epsilon=epsilon), why_not=True).to_saved()
+
+
+def test_epsilon_has_no_slack_at_large_values(tmp_path):
+    network = Network(1, (dense([[0], [1]], [0, -1e12]),))
+    bundle, saved = both_read_one(network, (1e12 - 0.25, 1e12 + 1), 0.5)
+    assert audited(bundle, saved, tmp_path).verdict == "confirmed"
+    saved["inputs"][0]["to_value"] = [1e12 + 0.5]
+    assert "more than epsilon" in refutation(bundle, saved, tmp_path)
+
+
+@pytest.mark.parametrize(("second", "verdict"), [(0.0, "confirmed"), (1.0, "undecided")])
+def test_a_lost_tie_is_undecided_unless_another_input_settles_it(second, verdict, tmp_path):
+    network = Network(1, (dense([[0], [1]], [0, -0.75]),))
+    bundle, saved = both_read_one(network, (0.5, second), 0.25)
+    saved["change"]["out_of_reach"] = True
+    assert audited(bundle, saved, tmp_path).verdict == verdict

@@ -10,7 +10,8 @@ from hxdsl.audit.verdicts import Clock, Undecided
 from hxdsl.network.layers import Network, Relu
 from hxdsl.verifier.prover import BuiltinProver
 from hxdsl.verifier.query import Contest, Query, Stop, Verdict
-from tests.verifier.cases import dense, random_case
+from tests.verifier.cases import dense, dense_network, random_case
+from tests.verifier.oracle import least_gap
 
 
 @pytest.mark.parametrize("seed", range(80))
@@ -66,3 +67,22 @@ def test_false_multipliers_prove_nothing(seed, monkeypatch):
     search = Search(region.network, region.low, region.high, Clock(math.inf))
     with suppress(Undecided):
         assert search.find([(0, 1)], (logits[:, 0] - logits[:, 1]).min() + 1e-4) is not None
+
+
+@pytest.mark.parametrize(("scale", "depth"), [(1, 1e-7), (1e-7, 0.05), (1, 0)])
+def test_a_gap_that_only_just_reaches_the_ceiling_is_not_ruled_out(scale, depth):
+    for seed in range(20):
+        network = dense_network(np.random.default_rng(seed), [3, 6, 5, 2])
+        low, high, last = np.zeros(3), np.ones(3), network.layers[-1]
+        last.bias[1] += least_gap(network, low, high, [(0, 1)]) + depth
+        last.weight[:], last.bias[:] = scale * last.weight, scale * last.bias
+        with suppress(*[Undecided] * (depth == 0)):
+            assert Search(network, low, high, Clock(math.inf)).find([(0, 1)], 0.0) is not None
+
+
+@pytest.mark.parametrize("steepness", [1e9, 1e13, 1e15])
+def test_the_short_side_of_a_steep_relu_counts(steepness):
+    layers = dense([[steepness]], [5 - steepness]), Relu(), dense([[0], [1]], [1, 0])
+    search = Search(Network(1, layers), np.zeros(1), np.ones(1), Clock(math.inf))
+    with suppress(*[Undecided] * (steepness > 1e14)):
+        assert search.find([(0, 1)], 1e-4) is not None

@@ -1,9 +1,11 @@
 """The searches that prove many things at once: most of a box, and that features are necessary."""
 
+from itertools import count
+
 import numpy as np
 import pytest
 
-from hxdsl.verifier import branching, prover, scout, witnesses
+from hxdsl.verifier import branching, changes, inquiry, prover, scout, witnesses
 from hxdsl.verifier.concession import Concession
 from hxdsl.verifier.graph import lower
 from hxdsl.verifier.necessity import necessary
@@ -11,8 +13,8 @@ from hxdsl.verifier.prover import BuiltinProver
 from hxdsl.verifier.query import Region, Stop, Verdict
 from hxdsl.verifier.reasons import escape, keeping, sufficient_features
 from tests.verifier.cases import MARGIN, dense_network, picture_network, random_case, vector_region
-from tests.verifier.checks import check_concession, check_reason, check_witnesses
-from tests.verifier.oracle import least_lead
+from tests.verifier.checks import check_concession, check_reason, check_witnesses, free_but
+from tests.verifier.oracle import least_gap, least_lead
 
 
 def own_prover(region):
@@ -35,9 +37,42 @@ def test_firm_features_stay_and_an_order_is_given_back_from_its_end():
     order, firm = rng.permutation(60), np.zeros(60, bool)
     firm[order[-2:]] = True
     free = Concession(engine, firm, order, 1e7).within(np.ones(60, bool))
-    count = free.sum() - 2
-    assert 0 < count < 58 and free[order[:count]].all() and free[firm].all()
+    gained = free.sum() - 2
+    assert 0 < gained < 58 and free[order[:gained]].all() and free[firm].all()
     assert least_lead(region, labels, free) > MARGIN
+
+
+@pytest.mark.parametrize("seed", range(3500, 3530))
+def test_a_stop_at_any_moment_of_a_concession_leaves_a_sufficient_set(seed, monkeypatch):
+    region, allowed = random_case(seed)
+    monkeypatch.setattr(inquiry.Inquiry, "worth_trying", lambda *_: 0.0)
+    monkeypatch.setattr(branching, "MAX_SIMPLEX_RELUS", 600 if seed % 2 else -1)
+    sets = set()
+    for last in range(0, 60, 2):
+        monkeypatch.setattr(Stop, "due", lambda _, looks=count(-last): next(looks) >= 0)  # noqa: B008
+        reason = sufficient_features(region, allowed, order="auto" if seed % 3 else "raster")
+        check_witnesses(region, reason)
+        if len(reason.features) < region.features:
+            sets.add((reason.features, reason.allowed))
+    for features, labels in sets:
+        assert least_lead(region, labels, free_but(region, features)) > MARGIN
+
+
+def test_a_change_called_minimal_in_bulk_has_no_feature_to_spare(monkeypatch):
+    bulks = []
+    monkeypatch.setattr(changes, "BULK", 1)
+    monkeypatch.setattr(
+        inquiry, "necessary", lambda *args: bulks.append(necessary(*args[:2], 1e8)) or bulks[-1]
+    )
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        region = vector_region(dense_network(rng, [12, 5, 4, 2]).layers, rng.random(12), 0.25)
+        (own,) = region.labels(region.point)
+        change = changes.reach(region, [1 - own])
+        for spared in change.features if change.minimal else ():
+            box = region.box(np.isin(range(12), list(set(change.features) - {spared})))
+            assert least_gap(region.network, *box, [(own, 1 - own)]) > 0
+    assert sum(bulk.any() for bulk in bulks) >= 3
 
 
 def test_features_called_necessary_are_so():
