@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from contextlib import chdir
+from math import nan
 from pathlib import Path
 
 from tests.benchmarks import workloads
@@ -40,13 +41,18 @@ for count in (100, 1000):
 
 
 def measure(*command, runs=1, **environment):
-    """The least wall time, and the peak memory in MiB of the largest process."""
+    """The least wall time, and the peak memory in MiB of the largest process.
+
+    The time is NaN where `hxc verify` does not confirm.
+    """
     best = float("inf")
     for _ in range(runs):
         started = time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = subprocess.Popen(command, env=os.environ | environment, **quiet)
         _, status, usage = os.wait4(process.pid, 0)
+        if "verify" in command and os.waitstatus_to_exitcode(status) == 1:
+            return nan, usage.ru_maxrss / 1024
         assert status == 0, command
         best = min(best, time.perf_counter() - started)
     return best, usage.ru_maxrss / 1024
@@ -93,7 +99,7 @@ def every_command(workload, size):
         "`explain`": explain,
         "`explain --why-not`": (*explain, "--why-not"),
         "`explain --png --html --save`": (*explain, *REPORTS),
-        "`verify`": ("verify", "build/model", "a.json"),
+        "`verify`": ("verify", "build/model", "a.json", "--timeout", "10"),
     }
     if workload is workloads.rows:
         commands["`learn`"] = ("learn", "rows.csv", "--target", "label")
@@ -104,7 +110,9 @@ def every_command(workload, size):
         # Written by a child, as a child's peak memory starts from this process's.
         measure(sys.executable, workloads.__file__, workload.__name__, str(size))
         measured = {name: measure(*HXC, *command) for name, command in commands.items()}
-    seconds = {name: f"{each[0]:.1f}" for name, each in measured.items()}
+    seconds = {
+        name: f"{each[0]:.1f}".replace("nan", "unconfirmed") for name, each in measured.items()
+    }
     return seconds | {"Most MiB of any": f"{max(peak for _, peak in measured.values()):,.0f}"}
 
 
