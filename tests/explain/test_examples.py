@@ -19,6 +19,8 @@ from hxdsl.explain.explainer import Explainer
 from hxdsl.explain.neural import reasons as neural
 from hxdsl.explain.question import Question
 from hxdsl.explain.symbolic import oracle
+from hxdsl.explain.symbolic.changes import ChangeSearch
+from hxdsl.explain.symbolic.sat import Effort
 from hxdsl.network.layers import Dense, Network
 from tests.explain.systems import REAL, System
 
@@ -177,6 +179,22 @@ def test_past_the_budget_a_change_is_minimal_but_not_called_smallest(monkeypatch
     result = explain(at_least(12, 24), [True] * 24, Question(why_not=True))
     assert len(chosen(result)) == 13 and result.change.decision == ()
     assert result.guarantee.sufficient and not result.guarantee.smallest
+
+
+def test_hard_proposals_of_a_change_share_one_budget(monkeypatch):
+    monkeypatch.setattr(oracle, "ROUNDS", ((1_000_000, 0),))
+    case = Explainer(at_least(2, 3)).case(Instance((True,) * 3), Policy(), Question(why_not=True))
+    effort, granted = Effort(case.clock.stop), []
+    search = ChangeSearch(oracle.Oracle(case.goal, case.labels, effort), case.clock)
+
+    def hard():
+        granted.append(effort.left)
+        effort.spend(500_000)
+        return [0, 0, 1]
+
+    monkeypatch.setattr(search, "_by_cores", hard)
+    assert all(search.propose() for _ in range(10))
+    assert granted == [1_000_000, 600_000, 200_000]
 
 
 def test_rules_too_large_for_exact_probabilities_are_refused(monkeypatch):

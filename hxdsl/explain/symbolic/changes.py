@@ -12,6 +12,7 @@ from hxdsl.explain.symbolic.oracle import MINIMAL_WORK, Oracle
 from hxdsl.explain.symbolic.sat import Cheapest, Spent
 
 MOST_FORBIDDEN = 5_000  # heads that share a picture have no end of combinations
+REFUND = 100_000  # proposals share a round's work, but for this much each: easy ones are free
 
 
 class ChangeSearch:
@@ -39,10 +40,13 @@ class ChangeSearch:
         goal, effort = self._oracle.goal, self._oracle.effort
         with self._clock.share(0.5) as effort.stop:
             while self._rounds and self._diagram is None:
-                effort.left, steps = self._rounds[0]
-                if effort.left:
+                work, steps = self._rounds[0]
+                effort.left = work
+                if work:
                     with suppress(Spent):
-                        return self._by_cores()
+                        found = self._by_cores()
+                        self._rounds[0] = min(work, max(0, effort.left) + REFUND), steps
+                        return found
                 del self._rounds[0]
                 effort.left = 0
                 if steps and not self._costs.of_head:  # paths count variables, not inputs
