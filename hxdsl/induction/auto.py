@@ -21,6 +21,7 @@ ENOUGH_HELD_OUT = 2_000  # rows, past which further folds are left out
 MOST_ROWS = 100_000  # on which settings are compared
 STEP = 3  # between one tail and the next
 LARGEST_TAIL = 0.1
+MOST_SMALL_RULES = 50  # that could be worth their size, where many classes do not call for more
 TEST_PRICE = 0.25  # the rows that a test must put right, as a share of the tail
 # Twice the literals must buy this much accuracy, or, where errors are rare, this share of them.
 # Many classes need many rules, so there size counts for less.
@@ -88,7 +89,7 @@ class _Validation:
             last = self._try(replace(start, tail=last.candidate.tail / STEP))
             if last.cost < best.cost or (last.cost == best.cost and not last.error):
                 best = last
-            elif last.literals > 2 * best.literals:
+            elif last.literals > 2 * best.literals or _only_noise_is_left(last, best):
                 break
         if best.cost < first.cost:
             return best
@@ -109,6 +110,13 @@ class _Validation:
         points = POINTS_PER_DOUBLING[candidate.problem.binary]
         cost = error / points + math.log(errors + 1) / ERRORS_PER_DOUBLING
         return Trial(candidate, error, size, cost + math.log2(size + 1))
+
+
+def _only_noise_is_left(last: Trial, best: Trial) -> bool:
+    """Two smaller tails gained nothing, and the errors are too many for yet smaller rules."""
+    tail = last.candidate.tail
+    idle = 2 * STEP * tail < best.candidate.tail
+    return last.candidate.problem.binary and idle and last.error > MOST_SMALL_RULES * tail
 
 
 def _cost(trial: Trial) -> float:

@@ -8,6 +8,7 @@ from sklearn import datasets, metrics
 from sklearn.tree import DecisionTreeClassifier
 
 from hxdsl.errors import HxError
+from hxdsl.induction.auto import Candidate
 from hxdsl.induction.fold import halfway
 from hxdsl.induction.justification import justify
 from hxdsl.induction.learner import learn
@@ -121,6 +122,21 @@ def test_auto_stays_small_on_noise_and_recites_no_names():
     table = table_of(name=[f"p{i}" for i in range(3000)], a=x[0], b=x[1], c=x[2], y=label)
     (test,) = learn(table, Settings("y")).tests
     assert (test.column, test.value) == ("a", pytest.approx(0.5, abs=0.02))
+
+
+def test_auto_tries_no_tiny_tails_on_a_large_noisy_table(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 10, (3, 60_000))
+    label = (x[0] > 4) ^ (rng.random(60_000) < 0.1)
+    tails, fit = [], Candidate.fit
+
+    def noted(candidate, rows):
+        tails.append(candidate.least(len(rows)))
+        return fit(candidate, rows)
+
+    monkeypatch.setattr(Candidate, "fit", noted)
+    (test,) = learn(table_of(a=x[0], b=x[1], c=x[2], y=label), Settings("y")).tests
+    assert test.column == "a" and min(tails) > 20
 
 
 def test_auto_matches_a_decision_tree_on_ten_classes_and_scores_as_scikit_learn_does():
