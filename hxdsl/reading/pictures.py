@@ -38,6 +38,8 @@ def open_picture(path: Path, side: int | None = None) -> Image.Image:
             picture.load()
         except Image.DecompressionBombError:
             raise HxError(f"{path}: {PIXELS.refusal}; {PIXELS.hint}") from None
+        except TypeError as error:  # Pillow 12, where a TIFF's size is a fraction
+            raise ValueError(error) from None
         ImageOps.exif_transpose(picture, in_place=True)
         return picture
 

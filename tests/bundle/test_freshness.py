@@ -153,7 +153,7 @@ def test_data_outside_a_moved_project_is_found(game, tmp_path_factory, monkeypat
     shutil.copy("0.png", old / "data")
     monkeypatch.chdir(old / "project")
     folder = "HERE.parent" if together else f"Path({str(old)!r})"
-    with_python(f"return [(p, n % 3) for p in {folder}.glob('data/*.png') for n in range(30)]")
+    with_python(f"return [(p, n % 3) for p in ({folder}/'data').glob('*.png') for n in range(30)]")
     new.mkdir()
     for name in ("project", "data")[: 1 + together]:
         (old / name).rename(new / name)

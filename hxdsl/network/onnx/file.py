@@ -93,6 +93,8 @@ def _read_side_file(tensor: TensorProto, path: Path) -> None:
         load_external_data_for_tensor(tensor, str(folder))
     except (ValidationError, ValueError) as error:
         raise HxError(f"{path}: its weights in {location} cannot be read: {error}") from None
+    tensor.data_location = TensorProto.DEFAULT  # older onnx would look again, in the current folder
+    del tensor.external_data[:]
 
 
 def _check_numbers(tensor: TensorProto, path: Path) -> None:
