@@ -99,7 +99,7 @@ def _load(folder: Path) -> Bundle:
     try:
         _check_signature(plan.signature)
         _require(plan.networks.keys() == plan.signature.readers.keys(), "its networks differ")
-        for name in _needed_files(plan):  # else it would be read with no hash, or through a link
+        for name in needed_files(plan):  # else it would be read with no hash, or through a link
             _require(name in found.files, f"{PLAN} does not list {name}")
         program = GroundProgram.load(folder)
         _check_program(plan, program)
@@ -110,7 +110,7 @@ def _load(folder: Path) -> Bundle:
     return Bundle(plan, program, networks, means, found.digest, found.origin)
 
 
-def _needed_files(plan: Plan) -> Iterator[str]:
+def needed_files(plan: Plan) -> Iterator[str]:
     yield from (SCALLOP, DIMACS, PROGRAM)
     for name, network in plan.networks.items():
         yield from (onnx_file(name), mean_file(name))

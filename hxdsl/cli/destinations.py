@@ -35,9 +35,7 @@ def check_destinations(
 
 def _sources(model: Model) -> Iterator[Path]:
     """The bundle's own files, and all that it was built from."""
-    yield from (
-        model.folder / name for name in (store.PLAN, *store.read_manifest(model.folder).files)
-    )
+    yield from (model.folder / name for name in (store.PLAN, *store.needed_files(model.plan)))
     yield examples_folder(model.folder)
     if stamp := Stamp.read(model.folder):
         yield from map(Path, (stamp.spec, *stamp.named))
